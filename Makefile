@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint
+
+demo: .venv/product
+	$(BIN)/spanjudge demo
+
+test: .venv/tools
+	$(BIN)/pytest
+
+lint: .venv/tools build/typed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/tools: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev]'
+	touch $@ .venv/product
+
+# mypy can't follow an editable install's import hook, so it gets the namespace as links.
+build/typed:
+	mkdir -p $@/spanjudge
+	ln -s ../../../collectors ../../../judges ../../../daemon $@/spanjudge/

@@ -1,0 +1,1 @@
+"""The wiring: command line, configuration, the log, the stages, the store, metrics and the page."""

@@ -1,0 +1,41 @@
+"""The `spanjudge` command."""
+
+import importlib
+import os
+import sys
+
+import typer
+
+from spanjudge.collectors.errors import InputError
+from spanjudge.daemon.errors import UserError
+
+COMMANDS = ("serve", "demo", "inspect", "eval", "replay", "doctor", "calibrate", "dead-letters", "bench")
+"""Each is a module of `commands` whose `command` is a function, or a Typer of sub-commands."""
+
+
+def build(names: tuple[str, ...]) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def spanjudge() -> None:
+        """Judges AI agents from their OpenTelemetry spans."""
+
+    for name in names:
+        command = importlib.import_module(f"spanjudge.daemon.commands.{name.replace('-', '_')}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    # Only the chosen command is imported, which keeps the daemon small and quick to start.
+    chosen = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
+    try:
+        build(chosen or COMMANDS)()
+    except (UserError, InputError) as error:
+        print(f"spanjudge: {error}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:  # As under `| head`. Python would complain again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,53 @@
+"""Weighted counts of passes and fails, and the estimate that they give."""
+
+import math
+from typing import Self
+
+import msgspec
+
+Z_95 = 1.959964
+
+
+class Tally(msgspec.Struct, gc=False):
+    """Each verdict weighs 1/p, where p is the chance that its turn had of being judged."""
+
+    verdicts: int = 0
+    weight: float = 0.0
+    weight_passed: float = 0.0
+    weight_squared: float = 0.0
+    weighted_score: float = 0.0
+
+    def add(self, passed: bool, score: float, weight: float = 1.0) -> None:
+        self.verdicts += 1
+        self.weight += weight
+        self.weight_passed += weight if passed else 0.0
+        self.weight_squared += weight * weight
+        self.weighted_score += weight * score
+
+    def __add__(self, other: Self) -> Self:
+        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
+        return type(self)(*(ours + theirs for ours, theirs in pairs))
+
+    @property
+    def rate(self) -> float:
+        return self.weight_passed / self.weight
+
+    @property
+    def accuracy(self) -> float:
+        return self.weighted_score / self.weight
+
+    @property
+    def effective_size(self) -> float:
+        """How many equal verdicts would tell as much as these unequal ones."""
+        return self.weight * self.weight / self.weight_squared
+
+    def bounds(self, z: float = Z_95) -> tuple[float, float]:
+        return wilson(self.rate, self.effective_size, z)
+
+
+def wilson(rate: float, size: float, z: float = Z_95) -> tuple[float, float]:
+    pull = z * z / size
+    centre = (rate + pull / 2) / (1 + pull)
+    reach = math.sqrt(max(0.0, pull * rate * (1 - rate) + pull * pull / 4)) / (1 + pull)
+    # Rounding must not put the estimate outside its own interval.
+    return max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach))
