@@ -1,0 +1,28 @@
+"""How both logs hold a value: compressed, beside the version of its format."""
+
+import zstandard
+
+from spanjudge.daemon.errors import UserError
+
+FORMAT = 1
+READ_BYTES = 2**20
+"""A read ends with the record that takes it past this many unpacked bytes."""
+READ_RECORDS = 1000
+_LEVEL = 1
+
+
+def pack(value: bytes) -> bytes:
+    return zstandard.compress(value, _LEVEL)
+
+
+def unpack(packed: bytes) -> bytes:
+    """A damaged value comes back as it is, so that its stage makes a dead letter of it and moves on."""
+    try:
+        return zstandard.decompress(packed)
+    except zstandard.ZstdError:
+        return packed
+
+
+def require_known(version: int, what: str) -> None:
+    if version > FORMAT:
+        raise UserError(f"{what} has format {version}, and this spanjudge reads up to {FORMAT}: upgrade it")
