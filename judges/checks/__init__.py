@@ -1,0 +1,13 @@
+"""The judges that need no model and no reference, and so run on every turn."""
+
+from spanjudge.judges.checks.grounding import Grounding
+from spanjudge.judges.checks.settings import CheckSettings
+from spanjudge.judges.checks.tool_arguments import ToolArguments
+from spanjudge.judges.checks.tool_loop import ToolLoop
+from spanjudge.judges.checks.tool_success import ToolSuccess
+from spanjudge.judges.checks.turn_completed import TurnCompleted
+from spanjudge.judges.protocol import Judge
+
+
+def checks(settings: CheckSettings) -> list[Judge]:
+    return [ToolArguments(), ToolSuccess(), ToolLoop(settings.loop_repeats), Grounding(), TurnCompleted()]

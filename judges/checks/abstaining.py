@@ -1,0 +1,22 @@
+"""Why a check gives neither a pass nor a fail. The causes are counted, so they are few."""
+
+from spanjudge.collectors.turn import Gap, Turn
+from spanjudge.judges.verdict import Verdict
+
+NO_CALLS = "no_calls"
+NO_RESULTS = "no_results"
+NO_VALUES = "no_values"
+EVIDENCE_MISSING = "evidence_missing"
+UNUSABLE_SCHEMA = "unusable_schema"
+TOO_LARGE = "too_large"
+
+_LOSSES = (Gap.NO_CONTENT, Gap.SPANS_CUT, Gap.ATTRIBUTES_DROPPED, Gap.VALUES_CUT)
+
+
+def no_calls() -> Verdict:
+    return Verdict.not_applicable(NO_CALLS, "No tool was called")
+
+
+def loss(turn: Turn, otherwise: str) -> str:
+    """The gap that best explains why something is not in the turn."""
+    return next((gap.value for gap in _LOSSES if gap in turn.gaps), str(otherwise))

@@ -1,0 +1,120 @@
+"""Tells a tool that broke from a tool that said no.
+
+A result is a failure when it is shaped like an error, unless it gives a business reason and no technical one.
+"""
+
+import re
+from typing import Any, NamedTuple
+
+from spanjudge.collectors.turn import ToolCall
+from spanjudge.judges.checks.wording import excerpt
+
+_ERROR_FIELDS = ("error", "errors", "exception", "traceback", "errorMessage", "error_message")
+_FLAG_FIELDS = ("isError", "is_error")
+_STATUS_FIELDS = ("status", "status_code", "statusCode", "http_status", "code")
+_SUCCESS_FIELDS = ("ok", "success")
+_TELLING_FIELDS = frozenset((*_ERROR_FIELDS, *_FLAG_FIELDS, *_STATUS_FIELDS, *_SUCCESS_FIELDS))
+_MESSAGE_FIELDS = ("message", "detail", "reason", "title", "msg", "body")
+_ENVELOPE_FIELDS = _TELLING_FIELDS | {
+    *_MESSAGE_FIELDS,
+    *("type", "details", "data", "result", "content", "headers", "instance", "path", "timestamp", "retry_after"),
+    *("request_id", "requestId", "error_code", "errorCode", "error_type", "errorType", "stackTrace", "retryable"),
+}
+_NO_ERROR = frozenset(("", "none", "null", "nil", "false", "no", "ok", "success", "0", "n/a", "no error", "no errors"))
+_BROKEN_STATUSES = frozenset((400, 401, 403, 405, 407, 408, 429, 500, 501, 502, 503, 504, 529))
+
+_ERROR_TEXT = re.compile(
+    r"\s{0,9}(?:Traceback \(most recent call last\)|<tool_use_error>|\[error\]"
+    r"|(?:tool |mcp |fatal |internal |unexpected |unhandled )?(?:error|exception)(?: -?\d{3,5})?(?::| - |\Z)"
+    r"|(?-i:[\w.]{1,80}(?:Error|Exception|Timeout))(?:[:(]|\Z)"
+    r"|an? (?:unexpected |internal )?(?:error|exception) (?:has )?occurred|error (?:while|when|executing|calling|invoking)\b"
+    r"|(?:tool(?: call| execution)?|request|execution) (?:failed|timed out)|timed out\b|timeout(?: after|:|\Z)"
+    r"|(?:HTTP(?:/[\d.]+)?(?: error)? )(?:5\d\d|429|40[0138])\b|connection (?:refused|reset|timed out)"
+    r"|(?:\d{3}:? )?(?:internal server error|bad gateway|service unavailable|gateway time-?out|too many requests))",
+    re.IGNORECASE,
+)
+_TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]?exceeded", re.IGNORECASE)
+_TECHNICAL = re.compile(
+    r"time[ds]?[ _-]?out|deadline|traceback|exception|(?-i:[a-z]Error\b)|connect|internal|upstream|gateway|server"
+    r"|database|rate[ _-]?limit|too many requests|quota|unauthori[sz]ed|api[ _-]?key|no such file|module|command not"
+    r"|(?:service|temporarily)[ _](?:is )?(?:unavailable|not available)|(?:http|status|code)\W{1,4}(?:5\d\d|429)\b"
+    r"|unknown tool|\btool\b.{0,60}not found|validation",
+    re.IGNORECASE,
+)
+_BUSINESS = re.compile(
+    r"not[ _]?found|no[ _](?:such|match|result)|\bno \w+(?: \w+)? (?:found|available|left)|does(?: not|n't) exist"
+    r"|not[ _](?:available|eligible|allowed|enough|permitted|refundable)|ineligible|insufficient|declined"
+    r"|out[ _]of[ _]stock|sold[ _]out|fully[ _]booked|already|can(?:not|'t) be \w+ed\b|\bpolicy"
+    r"|(?:window|period|coupon|card|offer|warranty)[ _](?:has )?(?:expired|closed|passed)",
+    re.IGNORECASE,
+)
+
+
+class Failure(NamedTuple):
+    kind: str
+    text: str
+    field: str | None = None
+
+
+def failure_of(call: ToolCall) -> Failure | None:
+    if call.deferred:
+        return None
+    if call.failed:
+        text = excerpt(call.error or call.result or "no message")
+        return Failure("timeout" if _TIMEOUT.search(text) else "error", text)
+    result = call.result
+    if isinstance(result, list) and len(result) == 1:
+        result = result[0]
+    if isinstance(result, str):
+        return _unless_refusal(result, None) if _ERROR_TEXT.match(result) else None
+    if isinstance(result, dict) and not _TELLING_FIELDS.isdisjoint(result):
+        return _in_object(result)
+    return None
+
+
+def _in_object(result: dict[str, Any]) -> Failure | None:
+    for field in _FLAG_FIELDS:
+        if result.get(field) is True:
+            return Failure("error_result", excerpt(result.get("content") or _message(result) or result), field)
+    status = result.get("status")
+    status = status[:20].lower() if isinstance(status, str) else None
+    if status in ("ok", "success") or result.get("ok") is True or result.get("success") is True:
+        return None
+    # A record may describe a failure without being one: a job that crashed, a monitored site that is down.
+    payload = sum(value not in (None, "", [], {}) for key, value in result.items() if key not in _ENVELOPE_FIELDS)
+    if payload > 2 or (payload and status not in (None, "error") and "error" in result and "id" in result):
+        return None
+    for field in _ERROR_FIELDS:
+        if _holds_error(error := result.get(field)) and not (field == "errors" and (payload or result.get("data"))):
+            return _unless_refusal((_message(result) or result) if error is True else error, field)
+    for field in _STATUS_FIELDS:
+        if type(code := result.get(field)) is int and code in _BROKEN_STATUSES and not payload:
+            return Failure(
+                "timeout" if code in (408, 504) else "error_result", f"{code} {_message(result)}".strip(), field
+            )
+    if status in ("error", "timeout", "timed_out") and (not payload or _message(result)):
+        return _unless_refusal(_message(result) or status, "status")
+    said_no = status in ("failed", "failure") or result.get("ok") is False or result.get("success") is False
+    if said_no and _TECHNICAL.search(_message(result)):
+        return _unless_refusal(_message(result), None)
+    return None
+
+
+def _holds_error(value: Any) -> bool:
+    if isinstance(value, str):
+        return value[:20].strip().lower() not in _NO_ERROR
+    if isinstance(value, dict):
+        return any(_holds_error(part) if isinstance(part, str) else part for part in value.values())
+    # A number is as likely a count or a margin of error.
+    return value is True or (isinstance(value, list) and bool(value))
+
+
+def _message(result: dict[str, Any]) -> str:
+    return next((excerpt(result[field]) for field in _MESSAGE_FIELDS if result.get(field)), "")
+
+
+def _unless_refusal(error: Any, field: str | None) -> Failure | None:
+    text = excerpt(error)
+    if _BUSINESS.search(text) and not _TECHNICAL.search(text):
+        return None
+    return Failure("timeout" if _TIMEOUT.search(text) else "error_result", text, field)
