@@ -1,0 +1,78 @@
+"""From the names on a command line to batches."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+from spanjudge.collectors.errors import InputError
+from spanjudge.collectors.files.content import batches_in
+from spanjudge.collectors.files.errors import NotTraces
+from spanjudge.collectors.otlp import limits
+from spanjudge.collectors.otlp.batch import Batch
+
+logger = logging.getLogger(__name__)
+
+
+def read_batches(paths: Iterable[Path | str]) -> Iterator[Batch]:
+    """What the files hold, in their order. A path may be a folder, or `-` for standard input.
+
+    Raises `InputError` with the file, line and cause. What is merely left out is logged as a warning.
+    """
+    return (batch for _, batch in batches_by_file(paths))
+
+
+def batches_by_file(paths: Iterable[Path | str]) -> Iterator[tuple[Path, Batch]]:
+    for path in map(Path, paths):
+        if str(path) != "-" and path.is_dir():
+            yield from _read_folder(path)
+        else:
+            yield from _read_file(path)
+
+
+def _read_folder(folder: Path) -> Iterator[tuple[Path, Batch]]:
+    found = False
+    for file in sorted(folder.rglob("*")):
+        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(folder).parts):
+            try:
+                yield from _read_file(file)
+                found = True
+            except NotTraces:
+                logger.warning("%s: skipped, as it is no trace file", _name(file))
+    if not found:
+        raise InputError(f"{_name(folder)}: the folder holds no trace files")
+
+
+def _read_file(file: Path) -> Iterator[tuple[Path, Batch]]:
+    name = _name(file)
+    kept, faulty, first_fault = 0, 0, ""
+    try:
+        for place, batch in batches_in(_contents(file)):
+            kept += batch.count
+            faulty += batch.faulty
+            if batch.faulty and not first_fault:
+                first_fault = f"{place}: {batch.complaint}"
+            yield file, batch
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+    if faulty and not kept:
+        raise InputError(f"{name}: {first_fault}")
+    if faulty:
+        logger.warning("%s: %d left out, first at %s", name, faulty, first_fault)
+
+
+def _contents(file: Path) -> bytes:
+    try:
+        with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
+            data = stream.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(error.strerror or str(error)) from error
+    if len(data) > limits.FILE_BYTES:
+        raise InputError(f"over {limits.FILE_BYTES // limits.MIB} MiB: split it into several files")
+    return data
+
+
+def _name(file: Path) -> str:
+    name = str(file)
+    return "standard input" if name == "-" else name if name.isprintable() else ascii(name)

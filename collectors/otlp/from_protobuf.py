@@ -1,0 +1,124 @@
+"""Parses a protobuf request, and saves what can be saved of one that the parser refuses.
+
+The parser is all or nothing: half a surrogate pair, a deep value or one broken span would lose the whole batch.
+"""
+
+from collections import Counter
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue
+
+from spanjudge.collectors.errors import InputError
+from spanjudge.collectors.otlp import limits
+from spanjudge.collectors.otlp.signals import LAYOUTS, RECORD_TYPES, Rejection, Signal
+
+_VARINT, _DELIMITED = 0, 2
+_FIXED_WIDTHS = {1: 8, 5: 4}
+_CONTAINERS = ("ArrayValue", "KeyValueList")
+_CUT_VALUE = AnyValue(string_value=limits.CUT_MARK).SerializeToString()
+_TEXT_BYTES = bytes(range(32, 256))
+
+
+def from_protobuf(signal: Signal, body: bytes, rejected: Counter[str]) -> tuple[Any, bytes]:
+    """The request, and bytes that parse to it: the same object as `body` unless it had to be mended."""
+    request = LAYOUTS[signal].request
+    if not _may_be_crowded(body):
+        try:
+            return request.FromString(body), body
+        except DecodeError:
+            pass
+    try:
+        body = _Mender(rejected).message(request.DESCRIPTOR, memoryview(body), 0)
+        return request.FromString(body), body
+    except DecodeError as error:
+        raise InputError(f"not an OTLP protobuf request: {error}") from error
+
+
+def _may_be_crowded(body: bytes) -> bool:
+    """A short item has a length byte below 32, which text seldom has. Counting those is quick."""
+    return len(body) > 2 * limits.REQUEST_ITEMS and len(body.translate(None, _TEXT_BYTES)) > limits.REQUEST_ITEMS
+
+
+class _Mender:
+    """Writes a request again, field by field, in a form that parses."""
+
+    def __init__(self, rejected: Counter[str]) -> None:
+        self._rejected = rejected
+        self._items = 0
+
+    def message(self, descriptor: Any, data: memoryview, nesting: int) -> bytes:
+        mended = bytearray()
+        fields = descriptor.fields_by_number
+        end = 0
+        while end < len(data):
+            begin = end
+            tag, start, end = _field_at(data, begin)
+            field = fields.get(tag >> 3)
+            if field is None or field.is_repeated:
+                self._count()
+            if field is None:
+                continue
+            if tag & 7 != _DELIMITED:
+                mended += data[begin:end]
+            elif nesting >= limits.NESTING and field.message_type and field.message_type.name in _CONTAINERS:
+                mended += _CUT_VALUE
+            elif (content := self._content(field, data[start:end], nesting)) is not None:
+                mended += _varint(tag) + _varint(len(content)) + content
+        return bytes(mended)
+
+    def _content(self, field: Any, data: memoryview, nesting: int) -> bytes | None:
+        if field.type == FieldDescriptor.TYPE_STRING:
+            return str(data, "utf-8", "replace").encode()
+        if (inner := field.message_type) is None:
+            return bytes(data)
+        try:
+            return self.message(inner, data, nesting + (inner.name in _CONTAINERS))
+        except DecodeError:
+            if inner.name not in RECORD_TYPES:
+                raise
+            self._rejected[Rejection.MALFORMED] += 1
+            return None
+
+    def _count(self) -> None:
+        self._items += 1
+        if self._items > limits.REQUEST_ITEMS:
+            raise limits.TooLarge(f"over {limits.REQUEST_ITEMS:,} spans, attributes and values: send smaller batches")
+
+
+def _field_at(data: memoryview, position: int) -> tuple[int, int, int]:
+    """The field's tag, and where its content starts and ends."""
+    tag, start = _varint_at(data, position)
+    if tag < 8:
+        raise DecodeError("a field is numbered zero")
+    if tag & 7 == _VARINT:
+        _, end = _varint_at(data, start)
+    elif tag & 7 == _DELIMITED:
+        length, start = _varint_at(data, start)
+        end = start + length
+    elif tag & 7 in _FIXED_WIDTHS:
+        end = start + _FIXED_WIDTHS[tag & 7]
+    else:
+        raise DecodeError("a field has an unknown wire type")
+    if end > len(data):
+        raise DecodeError("it ends in the middle of a field")
+    return tag, start, end
+
+
+def _varint_at(data: memoryview, position: int) -> tuple[int, int]:
+    value = 0
+    for index, byte in enumerate(data[position : position + 10]):
+        value |= (byte & 0x7F) << 7 * index
+        if byte < 0x80:
+            return value, position + index + 1
+    raise DecodeError("a number has no end")
+
+
+def _varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value >= 0x80:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    encoded.append(value)
+    return bytes(encoded)
