@@ -1,0 +1,147 @@
+"""A file of references, and how its cases find their turns."""
+
+import difflib
+import json
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from spanjudge.collectors.errors import InputError
+from spanjudge.collectors.turn import Case, Turn
+from spanjudge.judges.reference.rows import read_rows
+
+KEYS = ("id", "user_input")
+OUTCOMES = ("expected_tool_calls", "expected_answer", "goal", "success_criteria", "metric", "dataset")
+FIELDS = (*KEYS, *OUTCOMES, "language")
+LISTS = ("expected_tool_calls", "expected_answer", "success_criteria")
+SYNONYMS = {
+    "case_id": "id",
+    "input": "user_input",
+    "question": "user_input",
+    "tool_calls": "expected_tool_calls",
+    "answer": "expected_answer",
+    "expected_answers": "expected_answer",
+    "data_set": "dataset",
+}
+MAX_VALUES_IN_CASE = 100_000
+
+
+@dataclass(eq=False)
+class Reference:
+    place: str
+    case: Case
+    user_input: str | None
+    matched: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.case.id or self.user_input!r:.80} ({self.place})"
+
+
+class References:
+    def __init__(self, references: Sequence[Reference] = ()) -> None:
+        self._all = references
+        self._by_id: dict[str, Reference] = {}
+        self._by_input: dict[str, list[Reference]] = defaultdict(list)
+        for reference in references:
+            if reference.case.id and (first := self._by_id.setdefault(reference.case.id, reference)) is not reference:
+                raise InputError(f"{reference.place}: the id {reference.case.id!r:.80} is also at {first.place}")
+            if reference.user_input:
+                twins = self._by_input[_plain(reference.user_input)]
+                if twins and not (reference.case.id and twins[0].case.id):
+                    raise InputError(f"{reference.place}: the same input is at {twins[0].place}: give each an id")
+                twins.append(reference)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def attach(self, turn: Turn) -> Turn:
+        """The turn with its case filled in from the file. What its spans said is kept."""
+        reference = self._find(turn)
+        if reference is None:
+            return turn
+        reference.matched = True
+        own = msgspec.structs.asdict(turn.case) if turn.case else {}
+        case = msgspec.structs.replace(reference.case, **{k: v for k, v in own.items() if v is not None})
+        return msgspec.structs.replace(turn, case=case)
+
+    def unmatched(self) -> list[str]:
+        """Names each reference that no turn has matched so far."""
+        return [str(reference) for reference in self._all if not reference.matched]
+
+    def _find(self, turn: Turn) -> Reference | None:
+        case_id = turn.case.id if turn.case else None
+        if case_id in self._by_id:
+            return self._by_id[case_id]
+        if not (self._by_input and turn.user_input):
+            return None
+        found = self._by_input.get(_plain(turn.user_input), [])
+        # Two different ids are two cases, however alike their questions.
+        return found[0] if len(found) == 1 and not (case_id and found[0].case.id) else None
+
+
+def load_references(path: Path | None) -> References:
+    if path is None:
+        return References()
+    references = [_reference(place, row) for place, row in read_rows(path, _is_header)]
+    if not references:
+        raise InputError(f"{path} holds no references")
+    return References(references)
+
+
+def _is_header(names: list[str]) -> bool:
+    return len(names) > 1 and any(SYNONYMS.get(name, name) in KEYS for name in names)
+
+
+def _reference(place: str, row: dict[str, Any]) -> Reference:
+    fields: dict[str, Any] = {}
+    for heading, value in row.items():
+        name = SYNONYMS.get(heading, heading)
+        if name in fields:
+            raise InputError(f"{place}: {heading} gives {name} a second time")
+        if name not in FIELDS:
+            # Columns of notes are welcome, but a slip of the keyboard would silently turn a judge off.
+            if meant := difflib.get_close_matches(name, FIELDS, 1, 0.85):
+                raise InputError(f"{place}: unknown field {heading}: did you mean {meant[0]}?")
+        elif value is not None and value != "":
+            fields[name] = _listed(place, value) if name in LISTS else _text(place, name, value)
+    for needed in (KEYS, OUTCOMES):
+        if not fields.keys() & needed:
+            raise InputError(f"{place}: a reference needs one of {', '.join(needed)}")
+    user_input = fields.pop("user_input", None)
+    return Reference(place, Case(**fields), user_input)
+
+
+def _text(place: str, name: str, value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InputError(f"{place}: {name} must be text")
+    return str(value).strip()
+
+
+def _listed(place: str, value: Any) -> Any:
+    """A cell holds a list as JSON text. Anything malformed is kept, for its judge to report."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return value
+    # YAML's aliases can make a value endless, or vast, in a few lines.
+    pending = [value]
+    for _ in range(MAX_VALUES_IN_CASE):
+        item = pending.pop()
+        pending.extend(item.values() if isinstance(item, dict) else item if isinstance(item, list) else ())
+        if not pending:
+            return value
+    raise InputError(f"{place}: holds more than {MAX_VALUES_IN_CASE:,} values")
+
+
+def _plain(text: str) -> str:
+    """Spreadsheets and editors change quotes, spaces and case unasked."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT_QUOTES).split())
+
+
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")

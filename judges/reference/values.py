@@ -1,0 +1,182 @@
+"""Whether two argument values mean the same, as far as that can be told without a model."""
+
+import functools
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from datetime import datetime, timedelta, timezone
+from enum import IntEnum
+from typing import Any
+
+from dateutil import parser
+
+from spanjudge.judges.reference.calls import decoded
+from spanjudge.judges.reference.expected import Allowed
+from spanjudge.judges.reference.numbers import read_number
+
+LONGEST_DATE = 50
+SHORTEST_WORD_WITH_SLIP = 5
+SHORTEST_WORD_WITH_WRONG_LETTER = 9
+"""In a shorter word one wrong letter too often makes another word: Iceland, Ireland."""
+
+_FLAGS = {"true": True, "false": False}
+_ADDRESS = re.compile(r"\S*[@/\\]\S*")
+_IDENTIFIER = re.compile(r"[\w#-]*\d[\w-]*")
+_HYPHEN = re.compile(r"(?<=[^\W\d_]{2})-(?=[^\W\d_]{2})")
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[^\s,._'\"‘’“”]")
+_FAR_APART = datetime(2000, 1, 1), datetime(2004, 3, 3)
+
+
+class Likeness(IntEnum):
+    DIFFERENT = 0
+    UNSURE = 1
+    SAME = 2
+
+
+def likeness(allowed: Allowed, actual: Any) -> Likeness:
+    if actual is None and allowed.optional:
+        return Likeness.SAME
+    return max(_compare(value, actual) for value in allowed.values)
+
+
+def missing_keys(expected: Mapping[str, Allowed], actual: Mapping[str, Any]) -> list[str]:
+    return [key for key, allowed in expected.items() if key not in actual and not allowed.optional]
+
+
+def _sure(same: bool) -> Likeness:
+    return Likeness.SAME if same else Likeness.DIFFERENT
+
+
+def _compare(expected: Any, actual: Any) -> Likeness:
+    if isinstance(expected, dict):
+        return _compare_objects(expected, decoded(actual))
+    if isinstance(expected, list):
+        return _compare_lists(expected, decoded(actual))
+    if isinstance(expected, str) and isinstance(actual, str):
+        return _compare_texts(expected.strip(), actual.strip())
+    if isinstance(expected, bool) or isinstance(actual, bool):
+        return _sure(_flag(expected) is _flag(actual))
+    if expected is None or actual is None:
+        return _sure(expected is actual)
+    if isinstance(expected, float) and isinstance(actual, float):
+        return _sure(math.isclose(expected, actual, rel_tol=1e-15))  # 0.1 + 0.2
+    return _sure(not isinstance(actual, dict | list) and _same_number(str(expected), str(actual)))
+
+
+def _compare_objects(expected: dict[str, Allowed], actual: Any) -> Likeness:
+    if not isinstance(actual, dict) or actual.keys() - expected.keys() or missing_keys(expected, actual):
+        return Likeness.DIFFERENT
+    return min((likeness(expected[key], value) for key, value in actual.items()), default=Likeness.SAME)
+
+
+def _compare_lists(expected: list[Any], actual: Any) -> Likeness:
+    if not isinstance(actual, list) or len(actual) != len(expected):
+        return Likeness.DIFFERENT
+    in_order = min(map(_compare, expected, actual), default=Likeness.SAME)
+    if in_order is Likeness.DIFFERENT and all(isinstance(item, str) for item in expected + actual):
+        # Order means nothing among a pizza's toppings, and everything among a journey's stops.
+        return min(Likeness.UNSURE, *map(_compare, sorted(expected), sorted(actual)))
+    return in_order
+
+
+def _flag(value: Any) -> Any:
+    return _FLAGS.get(value.strip().lower()) if isinstance(value, str) else value
+
+
+def _same_number(expected: str, actual: str) -> bool:
+    # Leading zeros make a code of it, such as a postcode.
+    if any(re.match(r"[+-]?0\d", text) for text in (expected, actual)):
+        return False
+    number = read_number(expected)
+    return number is not None and number == read_number(actual)
+
+
+def _compare_texts(expected: str, actual: str) -> Likeness:
+    if expected.casefold() == actual.casefold():
+        return Likeness.SAME
+    if not expected or not actual or {expected.lower(), actual.lower()} == _FLAGS.keys():
+        return Likeness.DIFFERENT
+    if read_number(expected) is not None and read_number(actual) is not None:
+        return _sure(_same_number(expected, actual))
+    if (as_moments := _compare_moments(expected, actual)) is not None:
+        return as_moments
+    if _ADDRESS.fullmatch(expected) and _ADDRESS.fullmatch(actual):
+        return Likeness.DIFFERENT
+    ours, theirs = _tokens(expected), _tokens(actual)
+    if ours and ours == theirs:
+        return Likeness.SAME
+    if _IDENTIFIER.fullmatch(expected) and _IDENTIFIER.fullmatch(actual):
+        return Likeness.DIFFERENT
+    our_figures, their_figures = ({token for token in tokens if token[0].isdigit()} for tokens in (ours, theirs))
+    if our_figures - their_figures and their_figures - our_figures:
+        return Likeness.DIFFERENT
+    if len(ours) == len(theirs) and not expected.isupper():  # Capitals make a code of it, where each letter counts.
+        changed = [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]]
+        if len(changed) == 1 and _is_typo(*changed[0]):
+            return Likeness.SAME
+    return Likeness.UNSURE
+
+
+def _tokens(text: str) -> list[str]:
+    """Words, figures and symbols, without case, Latin accents and the punctuation that only separates."""
+    bare = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text.casefold()))
+    tokens = _TOKEN.findall(_HYPHEN.sub(" ", bare))
+    return [str(read_number(token) or token) if token[0] in "123456789" else token for token in tokens]
+
+
+def _is_typo(word: str, typed: str) -> bool:
+    """Two letters swapped, or one dropped, added or mistaken. Not at either end, where that makes Mario of Maria."""
+    if len(word) < SHORTEST_WORD_WITH_SLIP or not (word + typed).isalpha() or word[0] != typed[0]:
+        return False
+    short, long = sorted((word, typed), key=len)
+    at = len(os.path.commonprefix([short, long]))
+    if len(short) < len(long):
+        return short[at:] == long[at + 1 :] and (at < len(short) or long[-1] == long[-2])
+    if short[at + 1 :] == long[at + 1 :]:
+        return len(word) >= SHORTEST_WORD_WITH_WRONG_LETTER and at < len(word) - 1
+    return short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
+
+
+def _compare_moments(expected: str, actual: str) -> Likeness | None:
+    """None unless both are dates or times."""
+    # 03/04/2024 may be either day when the other side is spelt differently, but it is never 04/03/2024.
+    one_format = re.sub(r"\d+", "0", expected) == re.sub(r"\d+", "0", actual)
+    ours, theirs = _moments(expected, one_format), _moments(actual, one_format)
+    if not ours or not theirs:
+        return None
+    return max(_compare_moment(our, their) for our in ours for their in theirs)
+
+
+def _compare_moment(ours: tuple[datetime, ...], theirs: tuple[datetime, ...]) -> Likeness:
+    if ours[0].tzinfo and theirs[0].tzinfo:
+        return _sure(ours == theirs)
+    result = Likeness.SAME if ours[0].time() == theirs[0].time() else Likeness.DIFFERENT
+    for part in ("year", "month", "day"):
+        our, their = ({getattr(moment, part) for moment in moments} for moments in (ours, theirs))
+        if our != their:
+            result = min(result, Likeness.DIFFERENT if len(our) == len(their) else Likeness.UNSURE)
+    return result
+
+
+@functools.lru_cache(maxsize=1024)
+def _parsed(text: str, day_first: bool) -> tuple[datetime, ...]:
+    """The text completed from two unlike defaults, so that a part which it leaves out shows as a difference."""
+    try:
+        return tuple(parser.parse(text, default=day, dayfirst=day_first, tzinfos=_zone) for day in _FAR_APART)
+    except (ValueError, ArithmeticError):
+        return ()
+
+
+def _moments(text: str, month_first_only: bool) -> list[tuple[datetime, ...]]:
+    if len(text) > LONGEST_DATE or not re.search(r"\d", text) or (read_number(text) is not None and len(text) != 8):
+        return []
+    orders = (False,) if month_first_only or re.match(r"\d{4}", text) else (False, True)
+    return [moments for day_first in orders if (moments := _parsed(text, day_first))]
+
+
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    if offset is None and name:
+        raise ValueError(f"{name} could be any of several time zones")
+    return None if offset is None else timezone(timedelta(seconds=offset))
