@@ -1,0 +1,41 @@
+"""`trace_correctness`: no call is mistaken for the task, and the run ends somewhere sensible."""
+
+from typing import Any
+
+from spanjudge.collectors.turn import Turn
+from spanjudge.judges.model import evidence
+from spanjudge.judges.model.fitting import Material, Part
+from spanjudge.judges.model.prompted import PromptedJudge
+from spanjudge.judges.model.schemas import BOOLEAN, TEXT, list_of, record
+from spanjudge.judges.verdict import Fault, Verdict
+
+
+class TraceCorrectness(PromptedJudge):
+    name = "trace_correctness"
+    schema = record(
+        reasoning=TEXT, mistaken_calls=list_of(record(call=TEXT, explanation=TEXT)), ending=TEXT, ends_sensibly=BOOLEAN
+    )
+
+    def parts(self, turn: Turn) -> list[Part]:
+        return evidence.whole_turn(turn, other_tools=True)
+
+    def conclude(self, found: dict[str, Any], turn: Turn, material: Material) -> Verdict:
+        faults = [_mistaken(item, turn) for item in found["mistaken_calls"] if not _is_history(item["call"], turn)]
+        if not found["ends_sensibly"]:
+            if turn.answer is not None or turn.error:
+                faults.append(Fault(kind="bad_ending", message=found["ending"], where="turn"))
+            elif not faults:
+                return Verdict.not_applicable("evidence_missing", "how the turn ended was not captured")
+        return Verdict.failed(faults) if faults else Verdict.passed(found["reasoning"])
+
+
+def _is_history(call_id: str, turn: Turn) -> bool:
+    """Earlier turns are evidence, and never counted again."""
+    return evidence.index_of(call_id, turn) is None and call_id.strip().lower() in evidence.calls_by_id(turn)
+
+
+def _mistaken(item: dict[str, str], turn: Turn) -> Fault:
+    index = evidence.index_of(item["call"], turn)
+    tool = None if index is None else turn.tool_calls[index].name
+    message = f"{tool}: {item['explanation']}" if tool else item["explanation"]
+    return Fault(kind="mistaken_call", message=message, call=index, tool=tool, verified=tool is not None)

@@ -1,0 +1,55 @@
+"""`tool_outcome`: which results show a technical failure that nothing flagged?"""
+
+from typing import Any
+
+from spanjudge.collectors.turn import ToolCall, Turn
+from spanjudge.judges.model import evidence
+from spanjudge.judges.model.fitting import Material, Part
+from spanjudge.judges.model.prompted import PromptedJudge
+from spanjudge.judges.model.schemas import TEXT, list_of, one_of, record
+from spanjudge.judges.model.verification import is_quoted
+from spanjudge.judges.verdict import Fault, Verdict
+
+
+class ToolOutcome(PromptedJudge):
+    name = "tool_outcome"
+    schema = record(
+        reasoning=TEXT,
+        failures=list_of(record(call=TEXT, quote=TEXT, kind=one_of("hidden_error", "nonsense"), explanation=TEXT)),
+    )
+
+    def settle(self, turn: Turn) -> Verdict | None:
+        if not turn.tool_calls:
+            return Verdict.not_applicable("no_tool_calls", "no tool was called")
+        if any(map(_seems_fine, turn.tool_calls)):
+            return None
+        if all(call.failed or call.deferred for call in turn.tool_calls):
+            return Verdict.not_applicable("no_tool_results", "every call is known to have failed, or is still to run")
+        return Verdict.not_applicable("no_content", "no tool result was captured")
+
+    def parts(self, turn: Turn) -> list[Part]:
+        alone = Turn(trace_id=turn.trace_id, turn_id=turn.turn_id, tools=turn.tools, tool_calls=turn.tool_calls)
+        return [*evidence.definitions(alone, other_tools=False), *evidence.calls(alone)]
+
+    def conclude(self, found: dict[str, Any], turn: Turn, material: Material) -> Verdict:
+        faults = []
+        for item in found["failures"]:
+            index = evidence.index_of(item["call"], turn)
+            call = None if index is None else turn.tool_calls[index]
+            if call and not _seems_fine(call):
+                continue  # It has no result to judge, or `tool_success` has counted it already.
+            fault = Fault(
+                kind=item["kind"],
+                message=f"{call.name}: {item['explanation']}" if call else item["explanation"],
+                where="result",
+                quote=item["quote"] or None,
+                call=index,
+                tool=call.name if call else None,
+                verified=call is not None and (not item["quote"] or is_quoted(item["quote"], call.result)),
+            )
+            faults.append(fault)
+        return Verdict.failed(faults) if faults else Verdict.passed(found["reasoning"])
+
+
+def _seems_fine(call: ToolCall) -> bool:
+    return evidence.has_result(call) and not call.failed and not call.deferred
