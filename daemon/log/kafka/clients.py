@@ -1,0 +1,184 @@
+"""aiokafka's clients, made safe to lean on.
+
+They can retry for ever, hang while stopping, and stall after a broker restarts. So every use has a deadline,
+and a client that has failed is thrown away.
+"""
+
+import asyncio
+import logging
+import ssl
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaError, UnsupportedCodecError
+
+from spanjudge.daemon.errors import UserError
+from spanjudge.daemon.log.protocol import LogUnavailable
+from spanjudge.daemon.log.settings import KafkaSettings, KafkaTls
+
+DEADLINE_SECONDS = 8.0
+"""An SDK gives an export 10 s, and should hear our refusal before then."""
+RETRY_SECONDS = 0.5
+_STOP_SECONDS = 2.0
+_WARN_EVERY_SECONDS = 30.0
+
+logger = logging.getLogger(__name__)
+
+
+class _LastComplaint(logging.Handler):
+    """aiokafka logs ten errors a second through an outage, and leaves the cause out of its exceptions."""
+
+    text = ""
+    at = 0.0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.text, self.at = record.getMessage(), time.monotonic()
+
+
+_complaint = _LastComplaint(logging.WARNING)
+logging.getLogger("aiokafka").addHandler(_complaint)
+logging.getLogger("aiokafka").propagate = False
+
+
+class Cluster:
+    """Makes the clients of one cluster, and sees that they stop."""
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        self.settings = settings
+        self.has_answered = False
+        self._options = _connection_options(settings)
+        self._stopping: set[asyncio.Task[None]] = set()
+        self._warn_after = 0.0
+
+    def admin(self) -> "Client":
+        return Client(self, lambda: AIOKafkaAdminClient(**self._options))
+
+    def producer(self) -> "Client":
+        return Client(self, lambda: AIOKafkaProducer(**self._options, enable_idempotence=True, max_batch_size=2**18))
+
+    def consumer(self, prepare: Callable[[AIOKafkaConsumer], None], **options: Any) -> "Client":
+        """`prepare` assigns or subscribes each new consumer, before it has fetched anything."""
+        options |= {"enable_auto_commit": False, "auto_offset_reset": "earliest", "isolation_level": "read_committed"}
+        return Client(self, lambda: AIOKafkaConsumer(**self._options, **options), prepare)
+
+    def unavailable(self, error: Exception, since: float) -> LogUnavailable:
+        cause = "no answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
+        if _complaint.at >= since:
+            cause = _complaint.text if "Unable to bootstrap" in cause else f"{cause} ({_complaint.text})"
+        message = f"Kafka at {','.join(self.settings.brokers)} is unavailable: {' '.join(cause.split())}"
+        if self.has_answered and time.monotonic() >= self._warn_after:
+            self._warn_after = time.monotonic() + _WARN_EVERY_SECONDS
+            logger.warning("%s", message)
+        return LogUnavailable("unreachable", message)
+
+    def stop(self, client: Any) -> None:
+        task = asyncio.create_task(_stop(client))
+        self._stopping.add(task)
+        task.add_done_callback(self._stopping.discard)
+
+    async def stopped(self) -> None:
+        if self._stopping:
+            await asyncio.wait(self._stopping, timeout=_STOP_SECONDS + 0.5)
+
+
+class Client:
+    """One client at a time: started when it is needed, and replaced after a failure."""
+
+    def __init__(self, cluster: Cluster, make: Callable[[], Any], prepare: Callable[[Any], None] | None = None) -> None:
+        self._cluster = cluster
+        self._make = make
+        self._prepare = prepare
+        self._starting = asyncio.Lock()
+        self.current: Any = None
+
+    @asynccontextmanager
+    async def use(self, deadline: float = DEADLINE_SECONDS) -> AsyncIterator[Any]:
+        """Raises `LogUnavailable` if the block fails, or outlasts the deadline."""
+        client, began = None, time.monotonic()
+        try:
+            async with asyncio.timeout(deadline):
+                client = self.current or await self._start()
+                yield client
+        except UnsupportedCodecError as error:
+            raise UserError("a Kafka topic is compressed with snappy, lz4 or zstd: `pip install cramjam`") from error
+        except (KafkaError, OSError) as error:
+            if client is self.current:
+                self.discard()
+            raise self._cluster.unavailable(error, began) from error
+
+    async def _start(self) -> Any:
+        async with self._starting:
+            if self.current is None:
+                client = self._make()
+                try:
+                    await client.start()
+                    if self._prepare:
+                        self._prepare(client)
+                except BaseException:
+                    self._cluster.stop(client)
+                    raise
+                self.current = client
+            return self.current
+
+    def discard(self) -> None:
+        if self.current is not None:
+            self._cluster.stop(self.current)
+            self.current = None
+
+
+async def _stop(client: Any) -> None:
+    if isinstance(client, AIOKafkaAdminClient):
+        await _attempt(client.close())
+        return
+    await _attempt(client.stop())
+    # A stop that was cut short leaves tasks that retry for ever, and there is no public way to end them.
+    if isinstance(client, AIOKafkaProducer):
+        await _attempt(client._sender.close())
+        await _attempt(client.client.close())
+    else:
+        if client._fetcher:
+            await _attempt(client._fetcher.close())
+        await _attempt(client._client.close())
+
+
+async def _attempt(step: Awaitable[None]) -> None:
+    # In a task of its own, because these steps both swallow cancellations and raise ones of their own.
+    task = asyncio.ensure_future(step)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    await asyncio.wait([task], timeout=_STOP_SECONDS)
+    task.cancel()
+
+
+async def until_answered(request: Callable[[], Awaitable[Any]]) -> Any:
+    while True:
+        with suppress(LogUnavailable):
+            return await request()
+        await asyncio.sleep(RETRY_SECONDS)
+
+
+def _connection_options(settings: KafkaSettings) -> dict[str, Any]:
+    options: dict[str, Any] = {"bootstrap_servers": settings.brokers, "client_id": "spanjudge"}
+    transport = "SSL" if settings.tls.on else "PLAINTEXT"
+    if settings.tls.on:
+        options["ssl_context"] = _tls_context(settings.tls)
+    if password := settings.sasl.password:
+        transport = f"SASL_{transport}"
+        options["sasl_mechanism"] = settings.sasl.mechanism
+        options["sasl_plain_username"] = settings.sasl.username
+        options["sasl_plain_password"] = password.get_secret_value()
+    return options | {"security_protocol": transport}
+
+
+def _tls_context(tls: KafkaTls) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=tls.ca_file)
+        if tls.cert_file:
+            context.load_cert_chain(tls.cert_file, tls.key_file, password="")  # Never prompt for one.
+    except OSError as error:
+        files = ", ".join(str(file) for file in (tls.ca_file, tls.cert_file, tls.key_file) if file)
+        raise UserError(f"kafka.tls: can't load {files}: {error}") from error
+    return context
