@@ -1,7 +1,9 @@
 """How far a judge agrees with labels, and what its pass rate is worth once its own error is taken out."""
 
 import math
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -28,6 +30,21 @@ class Agreement(msgspec.Struct, frozen=True):
     false_passes: int = 0
     true_fails: int = 0
     false_fails: int = 0
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[str, str]]) -> Self:
+        """From pairs of the judge's result and the label. Only passes and fails count."""
+        counts = Counter(pairs)
+        return cls(counts["pass", "pass"], counts["pass", "fail"], counts["fail", "fail"], counts["fail", "pass"])
+
+    def figures(self) -> dict[str, Estimate | None]:
+        return {
+            "agreement": self.observed,
+            "kappa": self.kappa,
+            "true_positive_rate": self.true_positive_rate,
+            "false_positive_rate": self.false_positive_rate,
+            "f1": self.f1,
+        }
 
     @property
     def labelled_pass(self) -> int:

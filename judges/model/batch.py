@@ -15,7 +15,7 @@ from spanjudge.collectors.errors import InputError
 from spanjudge.judges.model import chat
 from spanjudge.judges.model.settings import ModelSettings
 from spanjudge.judges.protocol import Answer, Model, Question
-from spanjudge.judges.rows import json_rows, read_text
+from spanjudge.judges.reference.rows import read_rows
 
 BATCHED = "batched"
 """The cause of a verdict whose question went into the file."""
@@ -109,7 +109,7 @@ def _succeeded(reply: dict[str, Any]) -> bool:
 
 
 def _read_replies(path: Path) -> Iterator[dict[str, Any]]:
-    for place, reply in json_rows(read_text(path), str(path)):
+    for place, reply in read_rows(path, lambda headings: "custom_id" in headings):
         if not isinstance(reply.get("custom_id"), str):
             raise InputError(f"{place}: no custom_id, so this is no Batch output")
         if "response" not in reply and "error" not in reply:

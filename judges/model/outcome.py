@@ -3,6 +3,7 @@
 from typing import Any
 
 from spanjudge.collectors.turn import ToolCall, Turn
+from spanjudge.judges.checks.failures import failure_of
 from spanjudge.judges.model import evidence
 from spanjudge.judges.model.fitting import Material, Part
 from spanjudge.judges.model.prompted import PromptedJudge
@@ -23,7 +24,7 @@ class ToolOutcome(PromptedJudge):
             return Verdict.not_applicable("no_tool_calls", "no tool was called")
         if any(map(_seems_fine, turn.tool_calls)):
             return None
-        if all(call.failed or call.deferred for call in turn.tool_calls):
+        if all(call.deferred or failure_of(call) for call in turn.tool_calls):
             return Verdict.not_applicable("no_tool_results", "every call is known to have failed, or is still to run")
         return Verdict.not_applicable("no_content", "no tool result was captured")
 
@@ -52,4 +53,4 @@ class ToolOutcome(PromptedJudge):
 
 
 def _seems_fine(call: ToolCall) -> bool:
-    return evidence.has_result(call) and not call.failed and not call.deferred
+    return evidence.has_result(call) and not call.deferred and not failure_of(call)
