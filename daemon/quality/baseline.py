@@ -18,7 +18,7 @@ WINDOWS = {"5m": 300, "30m": 1800, "3h": 10800}
 MIN_VERDICTS = 10
 MIN_FALL = 0.03
 """With enough traffic any difference is significant. One smaller than this is not worth waking for."""
-FALL_Z = 4.0
+FALL_Z = 4.5
 
 
 def has_fallen(rate: float, size: float, usual_rate: float, usual_size: float) -> bool:

@@ -63,7 +63,7 @@ def test_chance_alone_leaves_a_week_whole():
 
 def test_one_fail_after_a_perfect_week_is_no_fall():
     assert not has_fallen(0.9, 10, 1.0, 100_000)
-    assert has_fallen(0.5, 10, 1.0, 100_000)
+    assert has_fallen(0.4, 10, 1.0, 100_000)
 
 
 def test_a_certain_but_tiny_difference_is_no_fall():

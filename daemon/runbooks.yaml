@@ -1,0 +1,120 @@
+# One runbook for each alert. After a change, run `python -m deploy.generate`.
+- name: SpanjudgeBelowObjective
+  meaning: >-
+    An agent passes a judge less often than its objective promises, by more than chance explains. Users are getting
+    these turns now, or did within the window that the alert names.
+  steps:
+    - Open the alert's `failures_url`. The top of that page names the model, version or tool whose share of fails rose.
+    - Open two or three turns, and check that the judge is right.
+    - If a version or model is named, roll it back. If a tool is named, look at the service behind it.
+    - If the judge is wrong, press disagree, exempt the tool or field in the configuration, and send spanjudge SIGHUP.
+    - After a fix, watch the 5-minute rate. The alert lasts until the bad turns leave its windows, up to 3 hours.
+
+- name: SpanjudgePassRateFell
+  meaning: >-
+    An agent with no objective passes a judge less often than it usually does, by 3 points or more, and by more than
+    chance explains. The judge's prompt and model are as they were.
+  steps:
+    - Open the alert's `failures_url`, and read what changed at the top.
+    - Open two or three turns, and check that the judge is right.
+    - Roll back the version or model that is named, or look at the service behind the tool.
+    - >-
+      If the lower rate is acceptable, give the agent an objective. From then on only the objective pages. The new rate
+      becomes the usual one after 7 days.
+
+- name: SpanjudgeBelowObjectiveAllDay
+  meaning: >-
+    Over 24 hours an agent is under its objective by more than chance explains. Either the shortfall is too small or
+    the traffic too thin to page, or an incident that is over still weighs on the day.
+  steps:
+    - Compare the 30-minute rate on the page. If it has recovered, the alert ends by itself.
+    - Open the alert's `failures_url`, and start with the largest group of tool and fault.
+    - If the agent has never met the objective, plan the work or lower the objective.
+
+- name: SpanjudgePassRateSlipped
+  meaning: >-
+    An agent that has an objective has been under its usual pass rate for 15 minutes, by 3 points or more, and by more
+    than chance explains.
+  steps:
+    - Open the alert's `failures_url`, and read what changed at the top.
+    - Mend or roll back that change before the agent reaches its objective.
+    - If the lower rate is acceptable, silence the alert. The new rate becomes the usual one after 7 days.
+
+- name: SpanjudgeAgentSilent
+  meaning: >-
+    An agent has sent no turn for 15 minutes or more, in which its last day's traffic would have brought 20. It was not
+    quiet at this time yesterday or last week. Either it is down, or its spans no longer arrive.
+  steps:
+    - Check that the agent is serving requests. The alert's `failures_url` shows its last fails before the silence.
+    - Look on the page for a new agent or service name. A renamed agent leaves its old name silent for about a day.
+    - Check the agent's `OTEL_EXPORTER_OTLP_ENDPOINT`, and the logs of any Collector in between.
+    - Look at `spanjudge_requests_refused_total` and `spanjudge_traces_skipped_total`, by reason.
+
+- name: SpanjudgeUnjudgeableRising
+  meaning: >-
+    More of an agent's turns than usual arrive with content missing or cut. The judges abstain on those, so the pass
+    rate covers less of the traffic.
+  steps:
+    - Look at `spanjudge_evidence_gaps_total` for this agent, by reason and instrumentation.
+    - Run `spanjudge doctor`, which gives the cure for each reason.
+    - Look for a release that turned content capture off, changed the instrumentation, or lowered an attribute limit.
+
+- name: SpanjudgeJudgeErrors
+  meaning: Over a tenth of a judge's verdicts in 30 minutes were errors. They are left out of every pass rate.
+  steps:
+    - Look at `spanjudge_unjudged_total` for this judge, by reason.
+    - If replies are unreadable or cut off, or prompts overflow, use a model with structured output or a longer context.
+    - For a check or a plug-in, read the exception in the evaluator's log.
+
+- name: SpanjudgeModelFailing
+  meaning: >-
+    Requests to the judges' model keep failing, and none has given a verdict for 10 minutes. Tasks wait until they
+    expire. Checks go on.
+  steps:
+    - Read the provider's own message in the log of the judge role.
+    - Check the key, the quota and `OPENAI_BASE_URL`, and then the provider's status.
+    - Once the model answers, the waiting tasks are judged with nothing more to do.
+
+- name: SpanjudgeModelBacklogOld
+  meaning: A task has waited over 30 minutes for a model judge, so those judges' pass rates are late. Checks go on.
+  steps:
+    - Look at `spanjudge_model_failures_total` and `spanjudge_budget_used_ratio`. Either one stops the queue.
+    - If the model is only slow, raise its concurrency, add processes in the judge role, or lower `--sample-rate`.
+
+- name: SpanjudgeBudgetSpent
+  meaning: >-
+    A task partition has spent its share of today's cap on tokens or money. Its tasks wait, so the model judges see
+    less or nothing. Checks go on.
+  steps:
+    - Look at `spanjudge_judge_tokens_total` by judge, for a jump in traffic or in the length of turns.
+    - Raise the cap or lower the sample rate in the configuration, and send spanjudge SIGHUP.
+
+- name: SpanjudgeDeadLetters
+  meaning: A stage could not process some records, and set them aside. Their turns are in no rate until they are retried.
+  steps:
+    - List them with `spanjudge dead-letters`, and read the error.
+    - Mend or remove the plug-in that failed. If spanjudge itself failed, report it with the error.
+    - Retry them with the same command before they expire.
+
+- name: SpanjudgeBacklogOld
+  meaning: >-
+    Spans or verdicts have waited over 5 minutes. Nothing is lost, but every pass rate is that far behind, and so is
+    every alert on one.
+  steps:
+    - For `spans`, check that the evaluators are alive at `/healthz`, and whether their processors are saturated.
+    - With Kafka, add evaluators, up to the number of partitions. Without it, give the process more processor time.
+    - For `verdicts`, check the reporter's log and its disk. One that is rebuilding its store catches up by itself.
+
+- name: SpanjudgeLogUnreachable
+  meaning: No spanjudge process can reach its log. Senders are told to retry, and drop their spans when they give up.
+  steps:
+    - Read the cause in the log of any spanjudge process.
+    - With Kafka, check the brokers, and any credentials or certificates that changed. Without it, check the data disk.
+    - spanjudge carries on without a restart once the log answers.
+
+- name: SpanjudgeDown
+  meaning: Prometheus sees no process in one of spanjudge's roles. Until it does, a failing agent pages nobody.
+  steps:
+    - Check that it runs, with `kubectl get pods`, `docker compose ps` or `systemctl status spanjudge`.
+    - If it stopped, the last line of its log says why. Mend that and start it. Acknowledged spans are kept.
+    - If it runs, fetch `/healthz` on its web port (4319), and look for a scrape error among Prometheus's targets.

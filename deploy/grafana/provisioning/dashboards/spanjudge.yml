@@ -1,0 +1,7 @@
+apiVersion: 1
+
+providers:
+  - name: spanjudge
+    folder: spanjudge
+    options:
+      path: /etc/grafana/dashboards/spanjudge
