@@ -9,6 +9,9 @@ from typing import Any, Literal
 
 import msgspec
 
+JUDGE_MARK = "You are spanjudge"
+"""How every judge's system prompt starts. A model call that bears it is never read as a turn."""
+
 
 class Gap(StrEnum):
     """A reason why evidence is missing from a turn."""
@@ -20,6 +23,7 @@ class Gap(StrEnum):
     NO_ROOT = "no_root"
     SPANS_CUT = "spans_cut"
     TWO_INSTRUMENTORS = "two_instrumentors"
+    BARE_MODEL_CALL = "bare_model_call"
 
 
 class ToolDefinition(msgspec.Struct, frozen=True, gc=False):
