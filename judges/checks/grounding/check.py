@@ -1,10 +1,15 @@
-import re
+from collections.abc import Iterable, Iterator
 
-from spanjudge.collectors.turn import Turn
-from spanjudge.judges.checks.abstaining import EVIDENCE_MISSING, NO_VALUES, loss
+from spanjudge.collectors.turn import Gap, ToolCall, Turn
+from spanjudge.judges.checks.abstaining import EVIDENCE_MISSING, NO_VALUES, TOO_LARGE, loss
+from spanjudge.judges.checks.grounding.claims import Claim, in_answer, in_arguments
+from spanjudge.judges.checks.grounding.evidence import Evidence, Source, TooLarge
+from spanjudge.judges.checks.grounding.intended import intended
+from spanjudge.judges.checks.grounding.tracing import Tracer
+from spanjudge.judges.checks.grounding.values import Identifier, Number
+from spanjudge.judges.checks.paths import field_of, path_of
+from spanjudge.judges.checks.wording import capped, excerpt
 from spanjudge.judges.verdict import Fault, Verdict
-
-_FIGURE = re.compile(r"\d[\d,]{2,}(?:\.\d+)?|\d\d\.\d+")
 
 
 class Grounding:
@@ -12,17 +17,114 @@ class Grounding:
     version = "1"
 
     def judge(self, turn: Turn) -> Verdict:
-        shown = repr((turn.system_instructions, turn.history, turn.user_input, turn.context))
-        shown += repr([call.result for call in turn.tool_calls])
-        written = [("claim", turn.answer or ""), *(("use", repr(call.arguments)) for call in turn.tool_calls)]
-        figures = [(where, quote) for where, text in written for quote in _FIGURE.findall(text)]
-        if not figures:
-            return Verdict.not_applicable(NO_VALUES, "No id, amount or date was written")
-        faults = [
-            Fault(kind="fabricated", message=f"{quote} has no source", where=where, quote=quote, actual=quote)
-            for where, quote in figures
-            if quote.replace(",", "").rstrip("0").rstrip(".") not in shown
-        ]
-        if faults and not turn.evidence_whole:
-            return Verdict.not_applicable(loss(turn, EVIDENCE_MISSING), "The model saw more than was recorded")
-        return Verdict.failed(faults) if faults else Verdict.passed("Every value has a source")
+        # Values that happen to be found would count for the agent while the others could not count against it.
+        earlier = [call for message in turn.history for call in message.tool_calls]
+        if not turn.evidence_whole or turn.user_input is None or not all(map(_was_recorded, earlier)):
+            return _evidence_missing(turn, earlier)
+        evidence = Evidence(_before_any_call(turn))
+        tracer = Tracer(turn, evidence)
+        faults: list[Fault] = []
+        abstention = None
+        try:
+            for claims in _claims_in_order(turn, evidence, bool(earlier)):
+                faults += [_fault(turn, claim, evidence) for claim in tracer.trace(claims)]
+        except TooLarge:
+            abstention = Verdict.not_applicable(TOO_LARGE, "The turn holds too many values to trace")
+        except _NotRecorded:
+            abstention = _evidence_missing(turn, turn.tool_calls)
+        if faults:
+            return Verdict.failed(capped(faults), traced=tracer.traced)
+        if abstention:
+            return abstention
+        if tracer.traced:
+            return Verdict.passed("Every id, amount and date has a source", traced=tracer.traced)
+        cause = loss(turn, NO_VALUES) if turn.answer is None else NO_VALUES
+        return Verdict.not_applicable(cause, "The agent wrote no id, amount or date that needs a source")
+
+
+class _NotRecorded(Exception):
+    """From here on the model knew something that the turn does not hold."""
+
+
+def _claims_in_order(turn: Turn, evidence: Evidence, has_called: bool) -> Iterator[Iterable[Claim]]:
+    """Keeps `evidence` at what the model had seen when it wrote each of them."""
+    calls, shown = turn.tool_calls, 0
+    for index, call in enumerate(calls):
+        if call.step != calls[shown].step:
+            _show(evidence, calls, range(shown, index))
+            shown = index
+        if call.arguments and not call.arguments_cut:
+            yield in_arguments(call, index)
+    if not turn.answer:
+        return
+    _show(evidence, calls, range(shown, len(calls)))
+    claims = in_answer(turn.answer)
+    if turn.answer_cut:
+        claims = (claim for claim in claims if claim.value.end < len(claim.text) - 20)
+    if not (calls or has_called or turn.context):
+        claims = (claim for claim in claims if _needs_a_tool(claim, turn))
+    yield claims
+
+
+def _needs_a_tool(claim: Claim, turn: Turn) -> bool:
+    """An agent that looked nothing up speaks from general knowledge, which holds no order numbers and no balances."""
+    if isinstance(claim.value, Identifier):
+        return sum(map(str.isdigit, claim.value.text)) >= 4 and not claim.value.spaced and "." not in claim.value.text
+    return bool(turn.tools) and isinstance(claim.value, Number) and claim.value.unit in ("money", "cents")
+
+
+def _before_any_call(turn: Turn) -> list[Source]:
+    sources = [Source(turn.system_instructions, "system")] if turn.system_instructions else []
+    for message in turn.history:
+        sources.append(Source(message.text, message.role))
+        for call in message.tool_calls:
+            sources += _sources_of(call, None)
+    return [*sources, Source(turn.user_input, "user"), *(Source(text, "context") for text in turn.context)]
+
+
+def _show(evidence: Evidence, calls: list[ToolCall], indexes: range) -> None:
+    for index in indexes:
+        if not _was_recorded(calls[index]):
+            raise _NotRecorded
+        evidence.sources += _sources_of(calls[index], index)
+
+
+def _sources_of(call: ToolCall, index: int | None) -> list[Source]:
+    """Arguments count too: a value is judged where it first appears, and what the model made up it may repeat."""
+    sources = [
+        Source(call.result, "result", index, call.name),
+        Source(call.arguments or call.raw_arguments, "arguments"),
+    ]
+    return [*sources, Source(call.error, "result", index, call.name)] if call.error else sources
+
+
+def _was_recorded(call: ToolCall) -> bool:
+    return not call.result_cut and (call.has_result or call.result is not None or call.failed or call.deferred)
+
+
+def _evidence_missing(turn: Turn, calls: list[ToolCall]) -> Verdict:
+    cause = loss(turn, Gap.VALUES_CUT if any(call.result_cut for call in calls) else EVIDENCE_MISSING)
+    return Verdict.not_applicable(cause, "The model was shown something that was not recorded whole")
+
+
+def _fault(turn: Turn, claim: Claim, evidence: Evidence) -> Fault:
+    quote = claim.quote[:200]
+    fault = Fault(kind="fabricated", message="", where="claim", quote=quote, actual=quote, call=claim.call)
+    subject = f"The answer says {quote}"
+    if claim.call is not None:
+        fault.where, fault.tool, fault.field = "use", turn.tool_calls[claim.call].name, field_of(claim.steps)
+        subject = f"{fault.tool} was given {quote} as {excerpt(path_of(claim.steps))}"
+    if (place := intended(claim, evidence.index())) is None:
+        fault.message = f"{subject}, which nothing earlier supports"
+        return fault
+    origin, path = place.source, excerpt(path_of(place.steps))
+    fault.kind, fault.source = "mismatch", origin.call
+    fault.expected = place.shown[:200] if isinstance(place.shown, str) else place.shown
+    fault.path = path if origin.call is not None else None
+    if claim.call is None:
+        fault.tool, fault.field = origin.tool, field_of(place.steps)
+    giver = (
+        f"{origin.tool} returned" if origin.tool else "the user said" if origin.role == "user" else "the context has"
+    )
+    fault.message = f"{subject}, but {giver} {fault.expected}" + (f" at {path}" if path else "")
+    return fault

@@ -1,0 +1,90 @@
+"""What can be worked out from a few numbers, and whether a match with that means anything.
+
+Among enough numbers, some sum equals anything. So a match counts only if the claim's neighbours would not match too.
+"""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, combinations
+
+from spanjudge.judges.checks.grounding.evidence import Figure
+from spanjudge.judges.checks.paths import Steps
+
+NEIGHBOURS = 40
+
+
+def explains(candidates: Iterable[float], value: float, step: float, slack: float, chance: float) -> bool:
+    """Whether a candidate is within `slack` of `value`, when at most `chance` of the values around it have one."""
+    reach = (NEIGHBOURS // 2 + 1) * max(step, 2 * slack)
+    near = sorted([candidate for candidate in candidates if -reach <= candidate - value <= reach])
+
+    def matches(target: float) -> bool:
+        at = bisect_left(near, target - slack)
+        return at < len(near) and near[at] <= target + slack
+
+    if not matches(value):
+        return False
+    neighbours = [value + n * max(step, 2 * slack) for n in range(-NEIGHBOURS // 2, NEIGHBOURS // 2 + 1) if n]
+    return sum(map(matches, neighbours)) <= chance * NEIGHBOURS
+
+
+def sums_and_differences(values: Sequence[float]) -> list[float]:
+    return [result for a, b in combinations(values, 2) for result in (a + b, abs(a - b))]
+
+
+def running_totals(values: Sequence[float]) -> list[float]:
+    """Of every stretch of consecutive values, as in a bill."""
+    return [total for start in range(len(values)) for total in accumulate(values[start:])]
+
+
+def subtotals(values: Sequence[float]) -> list[float]:
+    """With each value added, taken away or left out."""
+    totals = {0.0}
+    for value in values:
+        totals |= {total + signed for total in totals for signed in (value, -value)}
+    return [total for total in totals if total > 0]
+
+
+def multiples(values: Iterable[float], factors: Iterable[float]) -> list[float]:
+    usable = [factor for factor in factors if factor]
+    return [result for value in values for factor in usable for result in (value * factor, value / factor)]
+
+
+def with_rates(values: Iterable[float], rates: Sequence[float]) -> list[float]:
+    """A tax or a discount, and the price with it."""
+    return [value * factor for value in values for rate in rates for factor in (rate, 1 + rate, 1 - rate)]
+
+
+def percentages(values: Sequence[float]) -> Iterator[float]:
+    """Shares and changes."""
+    for a, b in combinations(sorted(filter(None, values)), 2):
+        yield from (
+            100 * a / b,
+            100 * b / a,
+            100 * (b - a) / a,
+            100 * (b - a) / b,
+            100 * a / (a + b),
+            100 * b / (a + b),
+        )
+
+
+def column_totals(figures: Iterable[Figure]) -> list[float]:
+    """The sum and the mean of each field over a list, or over the calls of one tool, and price times quantity."""
+    columns: defaultdict[object, list[float]] = defaultdict(list)
+    rows: defaultdict[tuple[int, Steps], list[tuple[object, float]]] = defaultdict(list)
+    for value, _, place in figures:
+        if not (steps := place.steps) or place.source.role == "arguments":
+            continue
+        column = (id(place.source), steps[:-1] if isinstance(steps[-1], int) else (steps[:-2], steps[-1]))
+        columns[column].append(value)
+        columns[place.source.tool, steps[-1], len(steps)].append(value)
+        rows[id(place.source), steps[:-1]].append((column, value))
+    products: list[float] = []
+    for row in rows.values():
+        for (first, a), (second, b) in combinations(row, 2) if len(row) <= 4 else ():
+            columns[first, second].append(a * b)
+            products.append(a * b)
+    totals = [(math.fsum(column), len(column)) for column in columns.values() if len(column) > 1]
+    return [*products, *(result for total, count in totals for result in (total, total / count))]

@@ -1,0 +1,162 @@
+"""Picks, from an answer or from arguments, the values that need a source. The model may make up the rest."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
+
+import msgspec
+
+from spanjudge.collectors.turn import ToolCall
+from spanjudge.judges.checks.grounding.scanning import plain, scan
+from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time, Value
+from spanjudge.judges.checks.paths import Steps, field_of, leaves
+
+SMALL = 12
+"""Whole numbers up to this are counts, ranks and idioms more often than facts."""
+
+_Role = Literal["free", "id", "amount", "other"]
+
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_EXAMPLE = re.compile(
+    r"(?:\be\.g\b\.?|for example|for instance|\bexample|\bformat\b|looks? like|something like|z\. ?B\.|par exemple"
+    r"|por ejemplo)[^.\n]{0,24}\Z",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(
+    r"(?:\b(?:step|option|top|first|last|next|chapter|section|figure|table|version|python|windows|ios|android|http"
+    r"|status|error|port|iso|rfc|form|dial|call|out of|per|base) |\[\^?|&#|24/|\d ?/ ?(?=\Z))\Z",
+    re.IGNORECASE,
+)
+_LINE_START = re.compile(r"(?:\A|\n)[\s#*|>(-]{0,12}\Z")
+_IN_URL = re.compile(r"(?:https?://|www\.)[^\s)]*\Z")
+_QUESTION = re.compile(r"(?:[^.!\n。?？]|\.\S){0,160}[?？]")
+_STANDARD = re.compile(
+    r"(?:iso|iec|rfc|ieee|sha|aes|rsa|utf|ansi|pep|http|tls|covid|gpt|x86|win|ipv|base|es|cp)[_-]?\d.*"
+)
+_DIGIT = re.compile(r"\d")
+_NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+_FREE_WORDS = frozenset(
+    """query queries q search keyword keywords term terms pattern regex glob prompt question thought thoughts reasoning
+    plan script sql command cmd expression formula program source snippet content html css json patch diff old str
+    limit offset page size max min maximum minimum top k n timeout ttl delay interval retries seed temperature
+    threshold radius lat latitude lon lng longitude coordinates width height color colour format model version locale
+    timezone tz encoding password nonce idempotency title subject label tag tags slug filename file path dir branch
+    url uri selector""".split()
+)
+_ID_WORDS = frozenset(
+    "id ids uuid number numbers no num ref reference sku code zip zipcode postcode phone iban".split()
+)
+_AMOUNT_WORDS = frozenset("amount price total cost fee balance cents sum quantity qty address street refund".split())
+_LOOK_UPS = frozenset("get read describe fetch lookup delete remove cancel".split())
+_CREATIONS = frozenset("create add new register insert generate".split())
+_RUNNERS = frozenset("run exec execute eval python interpreter code write".split())
+
+
+class Claim(msgspec.Struct, gc=False):
+    value: Value
+    text: str
+    """All of the answer, or of the argument, that it stands in."""
+    steps: Steps = ()
+    call: int | None = None
+    is_id: bool = False
+    """A number in a field that is named like an id: it can't be rounded or worked out."""
+
+    @property
+    def quote(self) -> str:
+        return self.text[self.value.start : self.value.end]
+
+    def before(self, width: int = 48) -> str:
+        return self.text[max(0, self.value.start - width) : self.value.start]
+
+
+def in_answer(answer: str) -> Iterator[Claim]:
+    if "```" in answer:
+        answer = _CODE_BLOCK.sub(lambda block: " " * len(block[0]), answer)
+    return (Claim(value, answer) for value in scan(answer))
+
+
+def in_arguments(call: ToolCall, index: int) -> Iterator[Claim]:
+    for steps, leaf in leaves(call.arguments):
+        role = _role(call.name[:100], (field_of(steps) or "")[:100])
+        if role == "free":
+            continue
+        if isinstance(leaf, str):
+            for value in scan(leaf):
+                if role != "other" or _stands_out(value, leaf):
+                    yield Claim(value, leaf, steps, index, role == "id")
+        elif role != "other" and type(leaf) in (int, float) and abs(leaf) < 1e30 and math.isfinite(leaf):
+            text = str(leaf)
+            yield from (Claim(value, text, steps, index, role == "id") for value in scan(text))
+
+
+def needs_source(claim: Claim) -> bool:
+    """False for what only looks like a fact: numbering, an example, a suggestion, the name of a standard."""
+    value, in_answer = claim.value, claim.call is None
+    if isinstance(value, Number) and is_small(value):
+        return False
+    if in_answer and _EXAMPLE.search(claim.before()):
+        return False
+    digits = len(_DIGIT.findall(claim.quote))
+    if _IN_URL.search(claim.before(300)):
+        return digits >= 5 and not isinstance(value, Day)
+    if isinstance(value, Identifier):
+        return claim.is_id or (_looks_like_id(value.text, digits) and not _STANDARD.fullmatch(value.text))
+    if isinstance(value, Time) and not (in_answer and not re.search(r":\d\b", claim.quote)):
+        return False  # A time in a call is as often the model's choice, and `2:1` is a score.
+    if not in_answer or (isinstance(value, Number) and (value.unit == "money" or digits >= 5)):
+        return True
+    after = plain(claim.text[value.end : value.end + 200])
+    if _QUESTION.match(after):
+        return False
+    return not (isinstance(value, Number) and _is_figure_of_speech(claim, value, after))
+
+
+def is_small(number: Number) -> bool:
+    value, step = number.readings[0]
+    plainly = step == 1 and (len(number.readings) == 1 or number.unit != "money")
+    return value == 0 or (plainly and value <= SMALL and number.unit not in ("money", "cents", "%"))
+
+
+def _is_figure_of_speech(claim: Claim, number: Number, after: str) -> bool:
+    value, step = number.readings[0]
+    if number.unit == "ordinal" or (value, number.unit) == (100, "%") or after.startswith(("s ", "s.", "s,", "(k)")):
+        return True
+    if value == 24 and (after.startswith("/7") or number.unit.startswith("h")):
+        return True
+    if _LINE_START.search(claim.before()) and value < 100 and (step < 1 or after.startswith((".", ")", " |"))):
+        return step == 1 or "#" in claim.before(8)
+    return bool(_LABEL.search(claim.before(12)))
+
+
+def _looks_like_id(text: str, digits: int) -> bool:
+    """`B12`, `mp3` and `v2.1` are words. `M05KNL` is none, as its digits stand inside it."""
+    return (digits >= 3 and len(text) >= 5) or (
+        digits == 2 and len(text) >= 6 and text.isalnum() and text[-1].isalpha()
+    )
+
+
+def _stands_out(value: Value, text: str) -> bool:
+    """In a field whose name says nothing."""
+    if isinstance(value, Number):
+        return value.unit == "money" or (len(text) >= 5 and text.isdigit())
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _role(tool: str, field: str) -> _Role:
+    words = [word.lower() for word in _NAME_WORDS.findall(field)] or [""]
+    tool_words = {word.lower() for word in _NAME_WORDS.findall(tool)}
+    if words[-1] == "name":
+        return "other" if tool_words & _LOOK_UPS else "free"
+    if words == ["code"] and tool_words & _RUNNERS:
+        return "free"
+    if words[-1] in _ID_WORDS and not {"page", "line", "request", "idempotency", "model", "status"} & set(words):
+        # `create_user(user_id=...)` names something new, and `create_refund(payment_id=...)` does not.
+        is_new = tool_words & _CREATIONS and words[-1] in ("id", "uuid") and tool_words.issuperset(words[:-1])
+        return "free" if is_new and not tool_words & {"to", "for", "add"} else "id"
+    if _FREE_WORDS.intersection(words) or words[-1] in _ID_WORDS:
+        return "free"
+    return "amount" if _AMOUNT_WORDS.intersection(words) else "other"

@@ -1,0 +1,63 @@
+"""Traces an id. It may be spelt another way, but none of its characters may differ."""
+
+import re
+
+from spanjudge.judges.checks.grounding.claims import Claim
+from spanjudge.judges.checks.grounding.evidence import Index, squashed
+from spanjudge.judges.checks.grounding.values import Identifier
+
+NATIONAL_DIGITS = 9
+"""The end of a phone number, which is the same with a country code or a leading zero."""
+
+_PARTS = re.compile(r"[ ()._-]+")
+_DIGITS = re.compile(r"[0-9]+")
+_HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,12}")
+_MASKED = re.compile(r"(?:end(?:ing|s)(?: in| with)?|last (?:four|4)(?: digits)?|[*•xX.…]{2})[\s:*\"'-]{0,6}\Z")
+
+
+def is_traced(claim: Claim, value: Identifier, index: Index) -> bool:
+    key = squashed(value.text)
+    if key in index.identifiers or key in index.fragments or is_abbreviation(claim, key, index):
+        return True
+    if key.isdigit() and _is_number(key, index):
+        return True
+    if value.spaced and any(key in known for known in index.identifiers):
+        return True
+    parts = [part for part in _PARTS.split(value.text) if not part.isalpha()]
+    if value.spaced:
+        return all(part in index.fragments or _is_number(part, index) for part in parts)
+    # A prefix put on a bare number, as in `ORD-48213` for "order 48213", or an id inside a longer name.
+    runs = _DIGITS.findall(value.text)
+    if len(runs) == 1 and len(runs[0]) >= 3 and _is_number(runs[0], index):
+        return True
+    return any(len(known) >= 5 and _holds(key, known) for known in index.identifiers) or (
+        all(part in index.identifiers or _is_number(part, index) for part in parts)
+    )
+
+
+def is_abbreviation(claim: Claim, key: str, index: Index) -> bool:
+    """A short hash, the last digits of a card, or a phone number with another prefix."""
+    if _HASH.fullmatch(key) and any(len(known) >= 32 and known.startswith(key) for known in index.identifiers):
+        return True
+    if _MASKED.search(claim.before()) or key.startswith("xx"):
+        ending = key.lstrip("x")
+    elif key.isdigit() and len(key) >= NATIONAL_DIGITS and _may_be_phone(claim):
+        ending = key[-NATIONAL_DIGITS:]
+    else:
+        return False
+    numbers = (f"{figure.value:.0f}" for figure in index.figures if figure.value >= 10_000)
+    return any(known.endswith(ending) for known in (*index.identifiers, *numbers))
+
+
+def _may_be_phone(claim: Claim) -> bool:
+    named = any(word in str(claim.steps).lower() for word in ("phone", "mobile"))
+    return named or claim.before(1) == "+" or (isinstance(claim.value, Identifier) and claim.value.spaced)
+
+
+def _is_number(digits: str, index: Index) -> bool:
+    return digits.isdigit() and len(digits) <= 15 and (bool(index.units_of(int(digits))) or digits in index.identifiers)
+
+
+def _holds(key: str, known: str) -> bool:
+    """With no digit but those of the known id."""
+    return known in key and key.replace(known, "", 1).isalpha() and not key.endswith(known + key[-1])

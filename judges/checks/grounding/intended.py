@@ -1,0 +1,72 @@
+"""Guesses which value the agent meant, so that a person sees the two side by side. It never decides a verdict."""
+
+import re
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from spanjudge.judges.checks.grounding.claims import Claim
+from spanjudge.judges.checks.grounding.evidence import Index, Place, squashed
+from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time
+from spanjudge.judges.checks.paths import field_of
+
+MOST_COMPARED = 2000
+LIKELY = 0.5
+
+_NOT_DIGIT = re.compile(r"\D")
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}")
+_MONEY_FIELD = re.compile(r"money|total|price|amount|cost|balance|fee|cents")
+
+
+def intended(claim: Claim, index: Index) -> Place | None:
+    field = field_of(claim.steps)
+    context = (field or claim.text[max(0, claim.value.start - 40) : claim.value.end + 20]).lower()
+    best, highest = None, LIKELY
+    for place, score in _likenesses(claim, index):
+        if place.source.role in ("arguments", "assistant", "system"):
+            continue
+        if name := field_of(place.steps):
+            score += 0.5 if name == field else 0.25 * any(word.lower() in context for word in _WORD.findall(name[:100]))
+        # Of two that are as alike, the later is the likelier.
+        if (score := score + 0.01 * (place.source.call is not None)) >= highest:
+            best, highest = place, score
+    return best
+
+
+def _likenesses(claim: Claim, index: Index) -> Iterator[tuple[Place, float]]:
+    match value := claim.value:
+        case Identifier():
+            key = squashed(value.text)
+            for known, place in list(index.identifiers.items())[-MOST_COMPARED:]:
+                same_family = len(known) == len(key) and commonprefix([known, key])[:2].isalpha()
+                yield place, _likeness(key, known) + 0.4 * same_family
+        case Number():
+            wanted = value.readings[0].value
+            digits = _significant(wanted)
+            for known_value, unit, place in index.figures[-MOST_COMPARED:]:
+                if known_value > 12 or wanted < 100:
+                    closeness = min(wanted, known_value) / (max(wanted, known_value) or 1)
+                    money = value.unit in ("money", "cents") and bool(_MONEY_FIELD.search(unit))
+                    yield place, 0.7 * _likeness(digits, _significant(known_value)) + 0.25 * closeness + 0.4 * money
+        case Day():
+            for date, place in list(index.dates.items())[-MOST_COMPARED:]:
+                day = value.readings[0]
+                yield (
+                    place,
+                    0.3 * (date.month == day.month) + 0.3 * (date.day == day.day) + 0.2 + 0.3 / len(index.dates),
+                )
+        case Time():
+            for minutes, place in index.times.items():
+                apart = min(abs(minutes - reading) % 720 for reading in value.readings)
+                yield place, 0.8 - apart / 600
+
+
+def _significant(value: float) -> str:
+    return _NOT_DIGIT.sub("", f"{value:.15g}").strip("0")
+
+
+def _likeness(a: str, b: str) -> float:
+    """1 for the same characters, even in another order."""
+    if len(a) == len(b) and sorted(a) == sorted(b):
+        return 1.0
+    forwards, backwards = sum(map(str.__eq__, a, b)), sum(map(str.__eq__, reversed(a), reversed(b)))
+    return max(forwards, backwards) / max(len(a), len(b), 3)

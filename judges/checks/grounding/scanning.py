@@ -1,0 +1,72 @@
+"""Finds the ids, numbers, dates and times in a text. What the agent wrote and what it was shown are read alike."""
+
+import re
+import string
+from collections.abc import Iterator
+
+from spanjudge.judges.checks.grounding.dates import read_day, read_time
+from spanjudge.judges.checks.grounding.numerals import MAX_DIGITS, read_number
+from spanjudge.judges.checks.grounding.values import Identifier, Value
+
+# Arabic, Persian, Indic, Thai, Burmese and full-width digits. One character for one, so that places hold.
+_ZEROS = (0x660, 0x6F0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xBE6, 0xC66, 0xCE6, 0xD66, 0xE50, 0x1040, 0xFF10)
+_PLAIN = {zero + digit: str(digit) for zero in _ZEROS for digit in range(10)} | str.maketrans("٫٬．：‐‑−", ".,.:---")
+_ID_CHARACTERS = string.ascii_letters + "_-"
+
+_DIGIT = re.compile(r"[0-9]")
+_TOKEN = re.compile(r"[A-Za-z0-9]++(?:(?:[_-]++|(?<=[0-9])\.(?=[0-9]))[A-Za-z0-9]++)*+")
+_SPACED = re.compile(r"[0-9]{1,5}(?:(?:\) ?| \(|[ .-])[0-9]{2,8}){2,7}(?![\w:]|[.,][0-9])")
+_THOUSANDS = re.compile(r"[0-9]{1,3}(?:[ .][0-9]{3})+(?:\.[0-9]{1,2})?|.*\.[0-9]+ .*|.* [0-9]+\..*")
+# `20kg`, `3-day`, `10-15`, `2h30m`, `1920x1080`, `1e-5`: numbers with words stuck to them.
+_MEASURE = re.compile(
+    r"(?:[1-9][0-9]{0,5}|0)(?:\.[0-9]+){0,1}(?:[a-z]{1,7}|[kKMGT]?(?:i?B|Hz|Wh?|bps|P)|mAh|[KMCFLVX]|USD|EUR|GBP)?"
+    r"(?:-[A-Za-z]+)*(?:(?:-|(?<=[xhm])|(?<=e)-?)[0-9]{1,4}(?:\.[0-9]+)?(?:[a-z]{1,4}|[AP]M|[KM])?(?:-[A-Za-z]+)*)?"
+    r"|[0-9]+(?:\.[0-9]+)?(?:-[0-9]+\.[0-9]+)?|[0-9]{1,3}(?:\.[0-9]{3})+"
+)
+_NO_PREFIX = re.compile(r"(?:USD|EUR|GBP|CHF|INR|JPY|Rs|x|[a-z]{2,6}(?<=to)-|(?:mid|top|under|over|sub|pre|post)-)")
+
+
+def plain(text: str) -> str:
+    return text if text.isascii() else text.translate(_PLAIN)
+
+
+def scan(text: str) -> Iterator[Value]:
+    text = plain(text)
+    position = 0
+    while digit := _DIGIT.search(text, position):
+        at = digit.start()
+        value = _prefixed(text, position, at) or _starting_with_digit(text, at)
+        yield value
+        position = value.end
+
+
+def _prefixed(text: str, position: int, at: int) -> Identifier | None:
+    """An id that starts with letters."""
+    if at == position or text[at - 1] not in _ID_CHARACTERS:
+        return None
+    before = text[max(position, at - 64) : at]
+    prefix = before[len(before.rstrip(_ID_CHARACTERS)) :].lstrip("_-")
+    start = at - len(prefix)
+    if text[start - 1 : start] == "\\":  # An escape, in JSON that is still text.
+        prefix, start = prefix[1:], start + 1
+    glued = start == position and text[start - 1 : start].isdigit()
+    if not prefix or glued or _NO_PREFIX.fullmatch(prefix) or not (token := _TOKEN.match(text, start)):
+        return None
+    return Identifier(start, token.end(), token[0].lower()) if token.end() > at else None
+
+
+def _starting_with_digit(text: str, at: int) -> Value:
+    token = _TOKEN.match(text, at, at + 256)
+    assert token is not None
+    word = token[0]
+    if (len(word) <= 4 or not word[:5].isdigit()) and (found := read_day(text, at) or read_time(text, at)):
+        return found
+    if (spaced := _SPACED.match(text, at)) and spaced.end() >= token.end():
+        digits = "".join(_DIGIT.findall(spaced[0]))
+        if len(digits) >= 9 and not _THOUSANDS.fullmatch(spaced[0]):
+            return Identifier(at, spaced.end(), spaced[0], spaced=True)
+    if word.isdigit():
+        if len(word) > MAX_DIGITS or (word[0] == "0" and len(word) > 2):
+            return Identifier(at, token.end(), word)
+        return read_number(text, at)
+    return read_number(text, at) if _MEASURE.fullmatch(word) else Identifier(at, token.end(), word.lower())
