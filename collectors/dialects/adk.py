@@ -1,0 +1,30 @@
+"""Google ADK's first schema, which keeps Gemini's requests and responses under `gcp.vertex.agent.`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spanjudge.collectors.dialects import genai
+from spanjudge.collectors.dialects.content.values import text_of
+from spanjudge.collectors.dialects.facts import MODEL, TOOL, Facts
+from spanjudge.collectors.span import Event, Span
+
+
+def describe(span: Span, events: Sequence[Event]) -> Facts | None:
+    facts = genai.describe(span, events)
+    if facts is None:
+        return None
+    if facts.kind is TOOL:
+        facts.inputs += (_content(span, "tool_call_args"),)
+        facts.outputs += (_content(span, "tool_response"),)
+        facts.result_key = "result"
+    elif facts.kind is MODEL:
+        facts.inputs = (_content(span, "llm_request"), *facts.inputs)
+        facts.outputs = (_content(span, "llm_response"), *facts.outputs)
+        facts.conversation_id = facts.conversation_id or text_of(span.attributes.get("gcp.vertex.agent.session_id"))
+    return facts
+
+
+def _content(span: Span, key: str) -> Any:
+    """With content capture off, each of these is left as `{}`."""
+    value = span.attributes.get(f"gcp.vertex.agent.{key}")
+    return None if value == "{}" else value

@@ -1,0 +1,86 @@
+"""Tool definitions. Every model call repeats them, so each text is read once and its objects are shared."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from spanjudge.collectors.dialects.content.values import as_text, decode, is_cut, salvage, text_of
+from spanjudge.collectors.turn import ToolDefinition
+
+CACHED_LISTS = 128
+MAX_CACHED_LENGTH = 200_000
+MAX_DEPTH = 4
+
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "parametersJsonSchema")
+_HOLDER_KEYS = ("function", "toolSpec", "tool", "json_schema", "function_declarations", "functionDeclarations")
+_LIST_KEYS = ("tools", "function_tools", "output_tools")
+
+
+class Offer(NamedTuple):
+    tools: dict[str, ToolDefinition]
+    """By name, and shared: never change it."""
+    whole: bool = True
+
+
+def read_definitions(value: Any) -> Offer | None:
+    """None when `value` holds no list of tools, not even an empty one."""
+    if value is None:
+        return None
+    text = as_text(value)
+    return _read_cached(text) if len(text) <= MAX_CACHED_LENGTH else _read(text)
+
+
+def _read(text: str) -> Offer | None:
+    value = decode(text)
+    tools: dict[str, ToolDefinition] = {}
+    if type(value) is str and is_cut(value):
+        value = salvage(value)
+        _collect(value[:-1] if type(value) is list else None, tools, MAX_DEPTH)
+        return Offer(tools, whole=False)
+    whole = _collect(value, tools, MAX_DEPTH) if type(value) in (list, dict) else False
+    return Offer(tools, whole) if tools or value == [] else None
+
+
+_read_cached = lru_cache(CACHED_LISTS)(_read)
+
+
+def _collect(value: Any, tools: dict[str, ToolDefinition], depth: int) -> bool:
+    """Adds the tools that `value` defines. False if one could not be read."""
+    value = decode(value)
+    if type(value) is list and depth:
+        return all([_collect(item, tools, depth - 1) for item in value])  # noqa: C419 (each must be collected)
+    if type(value) is str and value.replace("-", "_").replace(".", "_").isidentifier():
+        tools[value] = ToolDefinition(value)
+        return True
+    if type(value) is not dict:
+        return False
+    name = text_of(value.get("name"))
+    if name is None and depth:
+        held = [value[key] for key in (*_HOLDER_KEYS, *_LIST_KEYS) if value.get(key)]
+        if held:
+            return all([_collect(item, tools, depth - isinstance(item, dict)) for item in held])  # noqa: C419
+    name = name or text_of(value.get("type"))  # A provider's own tool has only a type.
+    if name is None or (name in ("function", "object") and "name" not in value):
+        return False
+    schema = next((value[key] for key in _SCHEMA_KEYS if value.get(key)), None)
+    tools[name] = ToolDefinition(name, text_of(value.get("description")), _schema(decode(schema)))
+    return True
+
+
+def _schema(value: Any) -> dict[str, Any] | None:
+    if type(value) is dict and len(value) == 1 and ("json" in value or "jsonSchema" in value):
+        value = decode(next(iter(value.values())))
+    if type(value) is not dict or value.keys().isdisjoint(("properties", "$ref", "anyOf", "oneOf", "allOf")):
+        return value if type(value) is dict and value.get("type") == "object" else None
+    return _lower_types(value) if value.get("type") == "OBJECT" else value
+
+
+def _lower_types(schema: Any) -> Any:
+    """Gemini writes types in capitals, and null for each keyword that it does not use."""
+    if type(schema) is list:
+        return [_lower_types(item) for item in schema]
+    if type(schema) is not dict:
+        return schema
+    lowered = {key: _lower_types(item) for key, item in schema.items() if item is not None}
+    if type(kind := lowered.get("type")) is str:
+        lowered["type"] = [kind.lower(), "null"] if lowered.get("nullable") is True else kind.lower()
+    return lowered

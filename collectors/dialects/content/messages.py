@@ -1,0 +1,206 @@
+"""Requests, responses and lists of messages, known by their shape whichever dialect carries them."""
+
+from typing import Any
+
+from spanjudge.collectors.dialects.content.parts import read_call, read_part
+from spanjudge.collectors.dialects.content.prose import read_prose
+from spanjudge.collectors.dialects.content.transcript import Role, Said, Transcript
+from spanjudge.collectors.dialects.content.values import as_text, decode, is_cut, is_hidden, salvage, text_of
+
+MAX_DEPTH = 6
+MAX_PARTS = 2_000
+
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("system", "developer", "systemmessage"), "system"),
+    **dict.fromkeys(("user", "human", "humanmessage", "usermessage"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "chatbot", "agent", "tool-call"), "assistant"),
+    **dict.fromkeys(("aimessage", "aimessagechunk", "assistantmessage"), "assistant"),
+    **dict.fromkeys(("tool", "function", "tool-response", "toolmessage", "functionexecutionresultmessage"), "tool"),
+}
+_LISTS = ("messages", "contents", "input", "output", "outputs", "inputs", "replies", "prompt", "message", "kwargs")
+_ALTERNATIVES = ("choices", "generations", "candidates")
+_FINISH_KEYS = ("finish_reason", "stop_reason", "finishReason", "stopReason")
+
+
+def read_transcript(value: Any, role: Role) -> Transcript | None:
+    """Reads messages from an attribute, or returns None if it holds none. Bare text is taken as said by `role`."""
+    if is_hidden(value):
+        return None
+    transcript = Transcript()
+    content = decode(value)
+    if type(content) is str and is_cut(content):
+        transcript.partial, transcript.cut_at = True, len(value)
+        content = salvage(content) if content[0] in "[{" else content
+    if type(content) is str:
+        if not is_hidden(content):
+            transcript.messages.append(Said(role, content))
+    else:
+        _read(content, role, transcript, MAX_DEPTH)
+    if not transcript.messages:
+        return transcript if transcript.partial else None
+    if transcript.cut_at:
+        _mark_cut(transcript)
+    return transcript
+
+
+def read_text(value: Any) -> str | None:
+    """The text of instructions, be they bare, a list of parts or a message."""
+    content = decode(value)
+    if type(content) is str and is_cut(content):
+        content = salvage(content) or content
+    said, transcript = Said("system"), Transcript()
+    if type(content) is dict:
+        content = content.get("parts") or content.get("content") or [content]
+    for part in content[:MAX_PARTS] if type(content) is list else [content]:
+        read_part(part, said, transcript)
+    return said.text or (value if type(value) is str and transcript.unseen else None)
+
+
+def _read(value: Any, role: Role, transcript: Transcript, depth: int) -> None:
+    if not depth:
+        return
+    if type(value) is list:
+        loose = None
+        for item in value:
+            if type(item) is dict and "role" in item:
+                _read_message(item, role, transcript)
+            elif _is_part(item):
+                if loose is None or transcript.messages[-1] is not loose or item["type"].endswith("_output"):
+                    transcript.messages.append(loose := Said("assistant" if "call" in item["type"] else role))
+                read_part(item, loose, transcript)
+            else:
+                _read(decode(item), role, transcript, depth - 1)
+    elif type(value) is dict:
+        _read_object(value, role, transcript, depth)
+
+
+def _is_part(item: Any) -> bool:
+    """The Responses API lists calls and results among its messages."""
+    kind = item.get("type") if type(item) is dict else None
+    return type(kind) is str and "lc" not in item and kind.lower() not in _ROLES and _is_lower_word(kind, item)
+
+
+def _is_lower_word(kind: str, item: dict[str, Any]) -> bool:
+    return kind.islower() and kind != "message" and "message" not in item
+
+
+def _read_object(value: dict[str, Any], role: Role, transcript: Transcript, depth: int) -> None:
+    if "lc" in value and type(value.get("kwargs")) is dict:  # A serialised LangChain object, named by its class.
+        path = value.get("id")
+        _read_message({"type": path[-1] if type(path) is list and path else None, **value["kwargs"]}, role, transcript)
+    elif type(value.get("data")) is dict and "type" in value:
+        _read_message({"type": value["type"], **value["data"]}, role, transcript)
+    elif "role" in value or ("content" in value and "type" in value):
+        _read_message(value, role, transcript)
+    else:
+        _read_envelope(value, transcript)
+        for key in _ALTERNATIVES:
+            if type(value.get(key)) is list and value[key]:
+                _read(value[key][0], role, transcript, depth - 1)
+                return
+        for key in _LISTS:
+            inner = value.get(key)
+            if type(inner) in (list, dict) and inner:
+                _read(inner, role, transcript, depth - 1)
+                return
+            if text_of(inner):
+                transcript.messages.append(Said(role, inner))
+                return
+        if type(value.get("content")) is dict:
+            _read(value["content"], role, transcript, depth - 1)
+        elif "content" in value or "tool_calls" in value or "parts" in value or "text" in value:
+            _read_message(value, role, transcript)
+
+
+def _read_envelope(value: dict[str, Any], transcript: Transcript) -> None:
+    """What a provider's request or response holds beside its messages."""
+    config = value["config"] if type(value.get("config")) is dict else value
+    system = config.get("system") or config.get("instructions") or config.get("system_instruction")
+    if system and (text := read_text(system)):
+        transcript.messages.append(Said("system", text))
+    transcript.tools = transcript.tools or config.get("tools") or config.get("functions")
+    if value.get("previous_response_id") or value.get("conversation") or config.get("cached_content"):
+        transcript.unseen = True
+    for holder in (value, value.get("generation_info")):
+        if type(holder) is dict:
+            transcript.finish_reason = transcript.finish_reason or _finish_reason(holder)
+    if type(details := value.get("incomplete_details")) is dict:
+        transcript.finish_reason = text_of(details.get("reason"))
+
+
+def _finish_reason(holder: dict[str, Any]) -> str | None:
+    for key in _FINISH_KEYS:
+        if key in holder:
+            return text_of(holder[key])
+    return None
+
+
+def _read_message(message: dict[str, Any], default: Role, transcript: Transcript) -> None:
+    named = message.get("role") or message.get("type")
+    role = _ROLES.get(named) or _ROLES.get(named.lower().rpartition(".")[2], default) if type(named) is str else default
+    said = Said(role)
+    content = message.get("parts")
+    if content is None:
+        content = message.get("contents") or message.get("content", message.get("text"))
+    if role == "tool" and not _holds_results(content):
+        _read_tool_message(message, content, transcript)
+        return
+    before = len(transcript.messages)
+    if type(content) is list:
+        for part in content[:MAX_PARTS]:
+            read_part(part, said, transcript)
+    elif content is not None:
+        read_part(content if type(content) is str else as_text(content), said, transcript)
+    if role == "assistant":
+        if len(message) > 2 or "parts" not in message:
+            _read_calls(message, said, transcript)
+        if said.text is None and not said.calls and not content:
+            said.text = text_of(message.get("refusal")) or ""
+    elif said.text is None and (role == "tool" or _holds_results(content)):
+        return
+    elif role == "user" and _holds_results(content):
+        said.role = "context"
+    if said.text is None or not read_prose(said, transcript):
+        transcript.messages.insert(before if role == "assistant" else len(transcript.messages), said)
+
+
+def _read_calls(message: dict[str, Any], said: Said, transcript: Transcript) -> None:
+    transcript.finish_reason = _finish_reason(message) or transcript.finish_reason
+    for key in ("tool_calls", "invalid_tool_calls", "toolCalls", "function_call"):
+        if calls := message.get(key):
+            calls = decode(calls)
+            for call in calls[:MAX_PARTS] if type(calls) is list else [calls]:
+                if type(call) is dict:
+                    inner = call.get("tool_call")
+                    read_call(inner if type(inner) is dict else call, said, transcript)
+
+
+def _holds_results(content: Any) -> bool:
+    if type(content) is not list or not content or type(part := content[0]) is not dict:
+        return False
+    if type(kind := part.get("type")) is str:
+        return kind.endswith(("_response", "result"))
+    return any(part.get(key) for key in ("function_response", "functionResponse", "toolResult", "tool_call_result"))
+
+
+def _read_tool_message(message: dict[str, Any], content: Any, transcript: Transcript) -> None:
+    if type(content) is list and content and all(type(item) is dict and "call_id" in item for item in content):
+        for item in content:  # AutoGen returns the results of a step in one message.
+            transcript.answer(item["call_id"], item.get("name"), item.get("content"), item.get("is_error") is True)
+        return
+    if type(content) is list:
+        content = [part.get("message_content", part) if type(part) is dict else part for part in content]
+    failed = message.get("status") == "error" or message.get("tool_call_error") is True
+    transcript.answer(message.get("tool_call_id") or message.get("id"), message.get("name"), content, failed)
+
+
+def _mark_cut(transcript: Transcript) -> None:
+    """The cut fell in the last call's arguments or in the last result, and half of either is not the whole."""
+    calls = next((said.calls for said in reversed(transcript.messages) if said.calls), [])
+    if not calls or not transcript.messages[-1].calls:
+        return
+    answered = [call for call in calls if call.has_result]
+    if answered:
+        answered[-1].result_cut = True
+    else:
+        calls[-1].arguments, calls[-1].arguments_cut = None, True

@@ -1,0 +1,111 @@
+"""The parts of a message, as the GenAI conventions, OpenAI, Anthropic, Gemini, Bedrock and the frameworks write them."""
+
+from typing import Any
+
+from spanjudge.collectors.dialects.content.transcript import Said, Transcript
+from spanjudge.collectors.dialects.content.values import as_text, is_hidden
+from spanjudge.collectors.dialects.content.wrapping import set_arguments
+from spanjudge.collectors.turn import ToolCall
+
+_TEXTS = frozenset({"text", "input_text", "output_text", "refusal", "compaction"})
+_CALLS = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "function", "custom_tool_call"})
+_RESULTS = frozenset({"tool_call_response", "tool-result", "tool_result", "function_call_output", "function_result"})
+_PROVIDER_CALLS = frozenset({"server_tool_call", "server_tool_use", "mcp_tool_use"})
+_THOUGHTS = frozenset({"reasoning", "thinking", "redacted_thinking", "redacted-reasoning", "step-start"})
+_KEYED_CALLS = ("function_call", "functionCall", "toolUse", "tool_call")
+_KEYED_RESULTS = ("function_response", "functionResponse", "toolResult", "tool_call_result")
+_KEYED_OTHERS = ("reasoningContent", "reasoning", "cachePoint", "thought_signature")
+
+
+def read_part(part: Any, said: Said, transcript: Transcript) -> None:
+    if type(part) is not dict:
+        _add_text(part, said)
+        return
+    kind = part.get("type")
+    if type(kind) is not str:
+        _read_keyed(part, said, transcript)
+    elif kind in _TEXTS:
+        _add_text(part.get("content", part.get("text", part.get("refusal"))), said)
+    elif kind in _CALLS:
+        if "name" in part or "toolName" in part or "function" in part:
+            read_call(part, said, transcript)
+    elif kind in _RESULTS:
+        read_result(part, transcript)
+    elif kind in _PROVIDER_CALLS:
+        read_call(part, said, transcript, by_provider=True)
+    elif kind.endswith(("_result", "_response", "_output")):
+        read_result(part, transcript)
+    elif kind.endswith("_call"):
+        _read_hosted_call(kind, part, said, transcript)
+    elif kind not in _THOUGHTS:
+        transcript.unseen = True
+
+
+def read_call(part: dict[str, Any], said: Said, transcript: Transcript, by_provider: bool = False) -> None:
+    call_id = part.get("call_id") or part.get("id") or part.get("toolCallId") or part.get("toolUseId")
+    body = part.get("function") or part.get("custom")
+    if type(body) is not dict:
+        body = part
+    name = body.get("name") or body.get("toolName") or body.get("tool_name") or body.get("tool.name")
+    if type(name) is not str:
+        return
+    call = ToolCall(name, id=call_id if type(call_id) is str else None)
+    if by_provider or part.get("builtin") is True or part.get("providerExecuted") is True:
+        call.runner = "provider"
+    for key in ("arguments", "args", "input", "tool.args", "server_tool_call"):
+        if key in body:
+            set_arguments(call, body[key])
+            break
+    said.concludes = False
+    transcript.ask(said, call)
+
+
+def read_result(part: dict[str, Any], transcript: Transcript) -> None:
+    origin = part.get("origin")
+    named = origin if type(origin) is dict else part
+    call_id = part.get("call_id") or part.get("tool_use_id") or part.get("toolCallId") or part.get("toolUseId")
+    result = None
+    for key in ("response", "result", "output", "content", "server_tool_call_response"):
+        if key in part:
+            result = "null" if part[key] is None else part[key]
+            break
+    failed = part.get("is_error") or part.get("isError") or part.get("error") or part.get("status") == "error"
+    transcript.answer(call_id or named.get("id"), named.get("name") or named.get("toolName"), result, failed is True)
+
+
+def _read_keyed(part: dict[str, Any], said: Said, transcript: Transcript) -> None:
+    """A part with no `type`, which is known by the one key that it fills."""
+    if type(content := part.get("message_content")) is dict:
+        if "message_content" not in content:
+            read_part(content, said, transcript)
+        return
+    for key in _KEYED_CALLS:
+        if type(part.get(key)) is dict:
+            read_call(part[key], said, transcript)
+            return
+    for key in _KEYED_RESULTS:
+        if type(part.get(key)) is dict:
+            read_result(part[key], transcript)
+            return
+    if part.get("text") is not None:
+        if not part.get("thought"):
+            _add_text(part["text"], said)
+    elif "toolName" in part or "tool.name" in part or ("name" in part and "arguments" in part):
+        read_call(part, said, transcript)
+    elif part.keys().isdisjoint(_KEYED_OTHERS):
+        transcript.unseen = True
+
+
+def _read_hosted_call(kind: str, item: dict[str, Any], said: Said, transcript: Transcript) -> None:
+    """An item of the Responses API, such as `web_search_call`, which holds both the call and its outcome."""
+    call = {"id": item.get("id"), "name": item.get("name") or kind.removesuffix("_call")}
+    read_call({**call, "arguments": item.get("arguments") or item.get("action")}, said, transcript, by_provider=True)
+    result = item.get("error") or item.get("output") or item.get("results") or item.get("outputs")
+    transcript.answer(call["id"], call["name"], result, bool(item.get("error")) or item.get("status") == "failed")
+
+
+def _add_text(text: Any, said: Said) -> None:
+    if not is_hidden(text):
+        text = as_text(text)
+        said.text = f"{said.text}\n{text}" if said.text else text
+        said.concludes = bool(said.calls)

@@ -1,0 +1,126 @@
+"""Attribute text back into values: JSON, Python reprs, either one cut short, and flattened keys."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any
+
+from pydantic_core import from_json
+
+from spanjudge.collectors.otlp.limits import CUT_MARK
+from spanjudge.collectors.span import Attributes
+
+MAX_ENCODINGS = 3
+MAX_REPR_LENGTH = 100_000
+MAX_KEY_DEPTH = 12
+
+_HIDDEN = frozenset({"__REDACTED__", "[REDACTED]", "<elided>", "<not specified>", "<not serializable>"})
+_OPENING = re.compile(r"""\[*\s*\{\s*["']|\[+\s*["'{]""")
+_STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|["'].*""", re.DOTALL)
+_SURROGATE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
+
+
+def text_of(value: Any) -> str | None:
+    """The value if it is text and not empty. Any attribute can arrive with any type."""
+    return value if type(value) is str and value else None
+
+
+def is_hidden(value: Any) -> bool:
+    """Whether content is absent, or is the word that an instrumentation leaves in its place."""
+    return value is None or (type(value) is str and len(value) < 20 and value in _HIDDEN)
+
+
+def decode(value: Any) -> Any:
+    """The object, list or quoted text that `value` spells, or else `value` itself."""
+    for _ in range(MAX_ENCODINGS):
+        if type(value) is not str or value[:1] not in '{["' or not value:
+            break
+        try:
+            value = from_json(value, allow_inf_nan=False)  # Refuses deep nesting, which later stages could not bear.
+        except (ValueError, TypeError):
+            return _decode_loosely(value)
+    return value
+
+
+def is_cut(text: str) -> bool:
+    """Whether text that did not decode was cut for length: it is marked so, or its brackets never close."""
+    if text.endswith(CUT_MARK):
+        return True
+    if not _OPENING.match(text):
+        return False
+    bare = _STRING.sub("", text)
+    return bare.count("{") + bare.count("[") > bare.count("}") + bare.count("]")
+
+
+def salvage(text: str) -> Any:
+    """As much of cut JSON as can be read, or None."""
+    try:
+        return from_json(text.removesuffix(CUT_MARK), allow_inf_nan=False, allow_partial="trailing-strings")
+    except (ValueError, TypeError):
+        return None
+
+
+def as_text(value: Any) -> str:
+    return value if type(value) is str else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def unflatten(attributes: Attributes, prefix: str) -> list[Any] | None:
+    """The list that keys like `PREFIX3.role` spell, in numeric order. None if there are no such keys."""
+    root: dict[str, Any] = {}
+    for key, value in attributes.items():
+        if key.startswith(prefix):
+            *path, leaf = key[len(prefix) :].split(".", MAX_KEY_DEPTH)
+            node = root
+            for step in path:
+                if type(child := node.get(step)) is not dict:
+                    child = node[step] = {}
+                node = child
+            if leaf == "arguments" and type(value) is str and decode(value) is value and is_cut(value):
+                value = value.removesuffix(CUT_MARK) + CUT_MARK  # The attribute was cut; the model is not to blame.
+            node.setdefault(leaf, value.copy() if type(value) is dict else value)
+    return _numbered(root, MAX_KEY_DEPTH) or None
+
+
+def _numbered(node: dict[str, Any], depth: int) -> list[Any]:
+    indexes = sorted((key for key in node if key.isdecimal()), key=lambda key: (len(key), key))
+    return [_with_lists(node[index], depth - 1) for index in indexes]
+
+
+def _with_lists(node: Any, depth: int) -> Any:
+    if type(node) is not dict or not node or depth < 0:
+        return node
+    if next(iter(node)).isdecimal():
+        return _numbered(node, depth)
+    return {key: _with_lists(value, depth - 1) for key, value in node.items()}
+
+
+def _decode_loosely(text: str) -> Any:
+    if text.rstrip()[-1] not in '}]"':
+        return text
+    # Most reprs differ from JSON only in their quotes, and Python's own parser is fifty times slower.
+    plain_repr = '"' not in text and "\\" not in text
+    mended = text.replace("'", '"') if plain_repr else _SURROGATE.sub(lambda m: "\ufffd" if m[1] else m[0], text)
+    try:
+        return _finite(from_json(mended))
+    except (ValueError, TypeError):
+        return _decode_repr(text)
+
+
+def _decode_repr(text: str) -> Any:
+    if len(text) > MAX_REPR_LENGTH or text[0] == '"':
+        return text
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return from_json(json.dumps(ast.literal_eval(text)), allow_inf_nan=False)
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return text
+
+
+def _finite(value: Any) -> Any:
+    """Python writes NaN and Infinity into JSON, where no other reader takes them."""
+    if type(value) is dict:
+        return {key: _finite(item) for key, item in value.items()}
+    if type(value) is list:
+        return [_finite(item) for item in value]
+    return None if type(value) is float and value - value != 0 else value

@@ -1,0 +1,138 @@
+"""What one span says, in no dialect. Content stays unread until the join asks for it."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any
+
+import msgspec
+
+from spanjudge.collectors.dialects.content.definitions import Offer, read_definitions
+from spanjudge.collectors.dialects.content.messages import read_transcript
+from spanjudge.collectors.dialects.content.transcript import Role, Transcript
+from spanjudge.collectors.dialects.content.values import is_hidden, unflatten
+from spanjudge.collectors.span import Span
+
+
+class Kind(Enum):
+    MODEL = auto()
+    TOOL = auto()
+    AGENT = auto()
+    STEP = auto()
+    """A framework's chain, node or workflow, which only holds other spans."""
+
+
+MODEL, TOOL, AGENT, STEP = Kind
+
+
+class Flattened(msgspec.Struct, gc=False):
+    """A list spread over many attributes, which is what a limit on their number breaks."""
+
+    span: Span
+    prefix: str
+
+    def __call__(self) -> Any:
+        return unflatten(self.span.attributes, self.prefix)
+
+
+Content = Callable[[], Any] | Any
+"""An attribute's value, or a function that puts one together."""
+
+
+class Facts(msgspec.Struct, gc=False):
+    span: Span
+    kind: Kind
+    inputs: tuple[Content, ...] = ()
+    """Where the prompt or the arguments may stand, the best place first. Any may be None."""
+    outputs: tuple[Content, ...] = ()
+    """Likewise for the reply or the result."""
+    tools: tuple[Content, ...] = ()
+    """Likewise for the tools on offer. A tool's span may define that one tool."""
+    instructions: Any = None
+    agent: str | None = None
+    tool: str | None = None
+    call_id: str | None = None
+    model: str | None = None
+    response_id: str | None = None
+    finish_reason: Any = None
+    conversation_id: str | None = None
+    error: str | None = None
+    """A failure that the span's status may not show."""
+    deferred: bool = False
+    hand_off: bool = False
+    result_key: str | None = None
+    """The framework wraps a result in an object with this one key."""
+    history_elsewhere: bool = False
+    """The provider keeps earlier messages, so the prompt lacks them."""
+    doubled: bool = False
+    """A second instrumentor recorded it too."""
+    _prompt: Transcript | bool | None = False
+    _reply: Transcript | bool | None = False
+
+    def prompt(self) -> Transcript | None:
+        if isinstance(self._prompt, bool):
+            self._prompt = _best_transcript(self.inputs, "user")
+        return self._prompt
+
+    def reply(self) -> Transcript | None:
+        if isinstance(self._reply, bool):
+            self._reply = _best_transcript(self.outputs, "assistant")
+        return self._reply
+
+    def offer(self) -> Offer | None:
+        best = None
+        for content in self.tools:
+            if (offer := read_definitions(content() if callable(content) else content)) is not None:
+                if offer.whole and not _may_lack(content):
+                    return offer
+                best = best or Offer(offer.tools, whole=False)
+        prompt = self.prompt() if self.kind is MODEL else None
+        if prompt and (offer := read_definitions(prompt.tools)):
+            return (best or Offer({}, whole=False)) if prompt.partial else offer
+        return best
+
+    def absorb(self, twin: "Facts") -> None:
+        """Takes in another record of the same call, to fall back on."""
+        self.inputs += twin.inputs
+        self.outputs += twin.outputs
+        self.tools += twin.tools
+        for field in ("instructions", "agent", "tool", "call_id", "model", "response_id", "finish_reason"):
+            setattr(self, field, getattr(self, field) or getattr(twin, field))
+        self.conversation_id = self.conversation_id or twin.conversation_id
+        self.history_elsewhere |= twin.history_elsewhere
+        self._prompt = self._reply = False
+
+
+def first_value(contents: tuple[Content, ...]) -> Any:
+    for content in contents:
+        if not is_hidden(value := content() if callable(content) else content):
+            return value
+    return None
+
+
+def _may_lack(content: Content) -> bool:
+    return type(content) is Flattened and content.span.dropped_attributes > 0
+
+
+def _best_transcript(contents: tuple[Content, ...], role: Role) -> Transcript | None:
+    """The first that is whole, else the longest."""
+    best, cut_at = None, 0
+    for content in contents:
+        if content is None:
+            continue
+        transcript = read_transcript(content() if callable(content) else content, role)
+        if transcript is None:
+            continue
+        transcript.partial |= _may_lack(content)
+        cut_at = transcript.cut_at = transcript.cut_at or cut_at
+        if not transcript.partial and _has_content(transcript):
+            return transcript
+        if best is None or len(transcript.messages) > len(best.messages):
+            best = transcript
+    return best
+
+
+def _has_content(transcript: Transcript) -> bool:
+    for said in reversed(transcript.messages):
+        if said.role != "system" and (said.text or said.calls):
+            return True
+    return False

@@ -1,0 +1,107 @@
+"""The OpenTelemetry GenAI conventions, with content in attributes or in events, and their MCP spans."""
+
+from collections.abc import Sequence
+
+from spanjudge.collectors.dialects import genai_events
+from spanjudge.collectors.dialects.content.values import text_of
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts, Flattened, Kind
+from spanjudge.collectors.span import Attributes, Event, Span
+
+_KINDS = {
+    **dict.fromkeys(("chat", "generate_content", "text_completion", "completion", "call_llm"), MODEL),
+    **dict.fromkeys(("chat.completions", "chat.streaming_completions", "responses"), MODEL),
+    "execute_tool": TOOL,
+    "invoke_agent": AGENT,
+    "invoke_workflow": STEP,
+}
+_ADK_SCOPE = "gcp.vertex.agent"
+_ADK_SUMMARY = "(merged tools)"
+
+
+def describe(span: Span, events: Sequence[Event]) -> Facts | None:
+    attributes = span.attributes
+    operation = attributes.get("gen_ai.operation.name")
+    kind = _KINDS.get(operation) if type(operation) is str else _guess_kind(span)
+    if kind is None or attributes.get("gen_ai.tool.name") == _ADK_SUMMARY:
+        return None
+    return read(span, events, kind)
+
+
+def read(span: Span, events: Sequence[Event], kind: Kind) -> Facts:
+    """For a span whose kind is known. Dialects that build on these conventions start from here."""
+    attributes = genai_events.with_details(span.attributes, events) if events else span.attributes
+    facts = _tool(span, attributes) if kind is TOOL else _exchange(span, attributes, kind)
+    if events:
+        genai_events.add_messages(facts, events)
+    if "error.type" in attributes:
+        facts.error = text_of(attributes["error.type"])
+    return facts
+
+
+def _guess_kind(span: Span) -> Kind | None:
+    """For spans from before `gen_ai.operation.name`, and for MCP, where it is optional."""
+    attributes = span.attributes
+    if "mcp.method.name" in attributes:
+        return TOOL if attributes["mcp.method.name"] == "tools/call" else None
+    if "gen_ai.request.model" in attributes:
+        return None if "embed" in f"{span.name} {attributes['gen_ai.request.model']}".lower() else MODEL
+    return TOOL if "gen_ai.tool.name" in attributes else None
+
+
+def _exchange(span: Span, attributes: Attributes, kind: Kind) -> Facts:
+    get = attributes.get
+    facts = Facts(
+        span,
+        kind,
+        (get("gen_ai.input.messages"),),
+        (get("gen_ai.output.messages"),),
+        (get("gen_ai.tool.definitions"),),
+        get("gen_ai.system_instructions"),
+        agent=text_of(get("gen_ai.agent.name")),
+        model=text_of(get("gen_ai.request.model") or get("gen_ai.response.model")),
+        response_id=text_of(get("gen_ai.response.id")),
+        finish_reason=get("gen_ai.response.finish_reasons"),
+        conversation_id=text_of(get("gen_ai.conversation.id")),
+        history_elsewhere="gen_ai.request.previous_response.id" in attributes,
+    )
+    if facts.inputs[0] is None:
+        facts.inputs = (get("gen_ai.prompt"), Flattened(span, "gen_ai.prompt."), get("gen_ai.request.messages"))
+    if facts.outputs[0] is None:
+        facts.outputs = (get("gen_ai.completion"), Flattened(span, "gen_ai.completion."), get("gen_ai.output"))
+        facts.outputs += (get("final_result"),)
+    if facts.tools[0] is None:
+        facts.tools = (get("model_request_parameters"), get("gen_ai.request.tools"), get("gen_ai.agent.tools"))
+    if facts.agent is None and kind is not MODEL:
+        facts.agent = text_of(get("gen_ai.workflow.name") or get("agent_name")) or _subject(span.name)
+    return facts
+
+
+def _tool(span: Span, attributes: Attributes) -> Facts:
+    get = attributes.get
+    name = text_of(get("gen_ai.tool.name")) or _subject(span.name) or span.name
+    facts = Facts(
+        span,
+        TOOL,
+        (get("gen_ai.tool.call.arguments"),),
+        (get("gen_ai.tool.call.result"),),
+        tool=name,
+        call_id=text_of(get("gen_ai.tool.call.id")),
+        deferred="pydantic_ai.tool.deferral.name" in attributes,
+    )
+    if facts.inputs[0] is None:
+        facts.inputs = (get("tool_arguments"), get("gen_ai.tool.args"), get("gen_ai.tool.input"))
+    if facts.outputs[0] is None:
+        facts.outputs = (get("tool_response"), get("gen_ai.output"), get("gen_ai.tool.output"))
+    if "gen_ai.tool.json_schema" in attributes:
+        definition = {"name": name, "description": get("gen_ai.tool.description")}
+        facts.tools = ({**definition, "parameters": get("gen_ai.tool.json_schema")},)
+    if get("gen_ai.tool.status") == "error":
+        facts.error = ""
+    if span.source.scope == _ADK_SCOPE:
+        facts.result_key = "result"
+    return facts
+
+
+def _subject(span_name: str) -> str | None:
+    """Spans are named `OPERATION SUBJECT`."""
+    return span_name.partition(" ")[2] or None

@@ -1,0 +1,42 @@
+"""OpenLLMetry (Traceloop): its decorators' spans, and its model spans from before it took up the GenAI conventions."""
+
+from collections.abc import Sequence
+
+from spanjudge.collectors.dialects import genai
+from spanjudge.collectors.dialects.content.values import decode, text_of
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts, Flattened, Kind
+from spanjudge.collectors.dialects.langgraph import apply_metadata
+from spanjudge.collectors.span import Event, Span
+
+_KINDS = {"workflow": STEP, "task": STEP, "agent": AGENT, "tool": TOOL, "handoff": TOOL}
+_PROPERTIES = "traceloop.association.properties."
+
+
+def describe(span: Span, events: Sequence[Event]) -> Facts | None:
+    get = span.attributes.get
+    kind = MODEL if get("llm.request.type") in ("chat", "completion") else _KINDS.get(str(get("traceloop.span.kind")))
+    if kind is None:
+        return None
+    facts = genai.read(span, events, kind)
+    if kind is MODEL:
+        facts.tools += (Flattened(span, "llm.request.functions."),)
+    else:
+        _add_entity(facts, kind)
+    return apply_metadata(facts, get("traceloop.entity.name"), span.attributes, _PROPERTIES)
+
+
+def _add_entity(facts: Facts, kind: Kind) -> None:
+    get = facts.span.attributes.get
+    name = text_of(get("traceloop.entity.name"))
+    facts.inputs += (get("traceloop.entity.input"),)
+    facts.outputs += (get("traceloop.entity.output"),)
+    if kind is TOOL:
+        facts.tool = text_of(get("gen_ai.tool.name")) or name or facts.span.name.removesuffix(".tool")
+        facts.hand_off = get("traceloop.span.kind") == "handoff"
+        output = decode(get("traceloop.entity.output"))
+        if type(output) is dict and output.keys() == {"output", "kwargs"}:
+            facts.outputs = (output["output"],)
+    elif get("traceloop.span.kind") == "task":
+        facts.agent = None
+    else:
+        facts.agent = text_of(get("gen_ai.agent.name")) or name or facts.span.name.rpartition(".")[0] or None

@@ -1,0 +1,60 @@
+"""From a trace to its turns. Nothing here knows a dialect: it joins the `Facts` that they give."""
+
+from collections.abc import Collection
+from enum import StrEnum
+
+import msgspec
+
+from spanjudge.collectors.reading.labels import Labels, environment_of, service_of
+from spanjudge.collectors.reading.runs import Run, find_runs
+from spanjudge.collectors.reading.threads import split
+from spanjudge.collectors.reading.tree import Tree
+from spanjudge.collectors.reading.turns import TurnReader
+from spanjudge.collectors.span import Trace
+from spanjudge.collectors.turn import Turn
+
+
+class Skip(StrEnum):
+    """Why a trace gave no turn."""
+
+    NO_SPANS = "no_spans"
+    NO_AGENT_SPANS = "no_agent_spans"
+    NO_MODEL_CALL = "no_model_call"
+    LONE_TOOL_REQUEST = "lone_tool_request"
+    OWN_MODEL_CALL = "own_model_call"
+
+
+class Reading(msgspec.Struct, gc=False):
+    turns: list[Turn]
+    """In the order in which they started."""
+    skipped: str | None = None
+    """The `Skip` that says why there is none."""
+    service: str = "unknown"
+    environment: str = ""
+
+
+def read_trace(trace: Trace, keep: Collection[str] = ()) -> Reading:
+    """`keep` names the span and resource attributes to copy into `Turn.attributes`."""
+    tree = Tree(trace)
+    if not tree.facts:
+        return _skipped(trace, Skip.NO_AGENT_SPANS if trace.spans else Skip.NO_SPANS)
+    runs = [thread for run in find_runs(tree) for thread in split(run)]
+    if not runs:
+        return _skipped(trace, Skip.NO_MODEL_CALL)
+    if len(runs) > 1:
+        runs.sort(key=Run.order)
+    judged = [run for run in runs if not run.is_the_judges()]
+    if not judged:
+        return _skipped(trace, Skip.OWN_MODEL_CALL)
+    if len(judged) == 1 and judged[0].is_bare(tree) and judged[0].ends_in_calls():
+        return _skipped(trace, Skip.LONE_TOOL_REQUEST)
+    turns = TurnReader(tree, judged, Labels(tree, keep)).read()
+    return Reading(turns, None, turns[0].service, turns[0].environment)
+
+
+def _skipped(trace: Trace, reason: Skip) -> Reading:
+    records = trace.spans.values() or trace.logs
+    first = min(records, key=lambda record: record.span_id, default=None)
+    if first is None:
+        return Reading([], reason.value)
+    return Reading([], reason.value, service_of(first.source), environment_of(first.source))

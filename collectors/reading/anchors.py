@@ -1,0 +1,61 @@
+"""The span that stands for a turn, and the agent's name, where no agent span gives them."""
+
+import re
+
+from spanjudge.collectors.dialects.facts import STEP
+from spanjudge.collectors.reading.labels import service_of
+from spanjudge.collectors.reading.runs import Run
+from spanjudge.collectors.reading.tree import Tree
+from spanjudge.collectors.span import Span
+
+_TRANSPORT = re.compile(r"(?:HTTP )?(?:GET|POST|PUT|PATCH|DELETE|HTTP)\b|/|\S+/\S+$")
+_AGENT_LIKE = re.compile(r"agent|assistant|bot\b", re.IGNORECASE)
+_UNIQUE_PART = re.compile(
+    r"[ _:#-]*(?:[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|(?<=[ #])\d+$)|\.(?:a?run|kickoff|workflow)$"
+)
+
+
+def anchor_of(run: Run, tree: Tree) -> str:
+    """The id of the span that holds the turn. If it never arrived, its children still know its id."""
+    if run.agent is not None:
+        return run.agent.span.span_id
+    first, last = _holder(run.models[0].span, tree), _holder(run.models[-1].span, tree)
+    if first == last or first not in tree.spans or last not in tree.spans:
+        return first
+    shared = {last, *(span.span_id for span in tree.above(tree.spans[last]))}
+    return next(
+        (span.span_id for span in (tree.spans[first], *tree.above(tree.spans[first])) if span.span_id in shared), first
+    )
+
+
+def _holder(span: Span, tree: Tree) -> str:
+    """The outermost of the framework's steps around a model call, else its parent."""
+    top = span
+    for parent in tree.above(span):
+        facts = tree.facts.get(parent.span_id)
+        if facts is not None and facts.kind is STEP:
+            top = parent
+        elif top is not span or facts is not None:
+            return top.span_id if top is not span else parent.span_id
+    if top is not span:
+        return top.parent_id if tree.is_orphan(top) else top.span_id
+    return span.parent_id if span.parent_id in tree.spans or tree.is_orphan(span) else span.span_id
+
+
+def agent_name(run: Run, anchor: Span | None, tree: Tree) -> str:
+    """It becomes a label, so it is never the name of a request or of one run."""
+    named = run.agent.agent if run.agent else None
+    named = named or next(filter(None, (model.agent for model in run.models[:1])), None)
+    if named:
+        return named
+    if run.is_bare(tree):
+        return run.opening.name or "unknown"
+    service = service_of(run.opening.source)
+    if anchor is None or run.agent is not None:
+        return service
+    if (facts := tree.facts.get(anchor.span_id)) is not None and anchor is not run.opening:
+        return facts.agent or facts.tool or _UNIQUE_PART.sub("", anchor.name[:200]) or service
+    around = [] if anchor is run.opening else [anchor]
+    around += [span for span in tree.above(anchor) if service_of(span.source) == service]
+    names = [_UNIQUE_PART.sub("", span.name[:200]) for span in around if not _TRANSPORT.match(span.name[:200])]
+    return next(filter(_AGENT_LIKE.search, names), names[-1] if names else "") or service

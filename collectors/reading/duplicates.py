@@ -1,0 +1,116 @@
+"""Several spans may describe one call: two instrumentors, or an MCP client, its server and the framework."""
+
+from collections.abc import Container
+
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts
+from spanjudge.collectors.reading.failures import failure_of
+from spanjudge.collectors.reading.tree import Tree
+from spanjudge.collectors.span import Span
+
+MAX_TWINS = 8
+
+
+def merge_models(models: list[Facts], tree: Tree) -> list[Facts]:
+    """Takes the model calls of one agent, in order."""
+    if not any(map(_may_repeat, models, models[1:])) and len({model.span.parent_id for model in models}) == 1:
+        return models
+    kept: list[Facts] = []
+    for model in _without_nested(models, tree):
+        twin = next((earlier for earlier in kept[-MAX_TWINS:] if _are_twins(earlier, model)), None)
+        if twin is None:
+            kept.append(model)
+        else:
+            _absorb_model(twin, model)
+    return kept
+
+
+def _may_repeat(first: Facts, second: Facts) -> bool:
+    return second.span.start_ns < first.span.end_ns or first.span.source is not second.span.source
+
+
+def _without_nested(models: list[Facts], tree: Tree) -> list[Facts]:
+    within: dict[str, list[Facts]] = {}
+    for model in models:
+        if (outer := _model_above(model, tree)) is not None:
+            within.setdefault(outer.span.span_id, []).append(model)
+    gone = set()
+    for model in reversed(models):
+        inner = within.get(model.span.span_id)
+        if not inner or model.span.span_id in gone:
+            continue
+        if len(inner) > 1 and any(call.prompt() for call in inner):  # It spans a whole loop, or several attempts.
+            model.kind = STEP
+            for call in inner:
+                call.tools += model.tools[:MAX_TWINS]
+            gone.add(model.span.span_id)
+        else:
+            _absorb_model(model, inner[-1])
+            gone.update(call.span.span_id for call in inner)
+    return [model for model in models if model.span.span_id not in gone] or models[:1]
+
+
+def _model_above(model: Facts, tree: Tree) -> Facts | None:
+    for span in tree.above(model.span):
+        if (facts := tree.facts.get(span.span_id)) is not None and facts.kind is not STEP:
+            return facts if facts.kind is MODEL and facts is not model else None
+    return None
+
+
+def _are_twins(first: Facts, second: Facts) -> bool:
+    if first.span.source.scope == second.span.source.scope:
+        return False
+    if first.response_id and second.response_id:
+        return first.response_id == second.response_id
+    if not overlap(first.span, second.span):
+        return False
+    one, other = _gist(first), _gist(second)
+    return one == other if one and other else first.model is None or (second.model or first.model) in first.model
+
+
+def _gist(model: Facts) -> list[str]:
+    reply = model.reply()
+    messages = reply.messages if reply else []
+    return [word for said in messages for word in [call.name for call in said.calls] or [said.text] if word]
+
+
+def _absorb_model(model: Facts, twin: Facts) -> None:
+    if model.span.source.scope != twin.span.source.scope and model.reply() and twin.reply():
+        model.doubled = True
+    if len(model.inputs) + len(twin.inputs) < MAX_TWINS * 4:
+        model.absorb(twin)
+
+
+def overlap(first: Span, second: Span) -> bool:
+    """Whether most of the shorter span lies within the longer."""
+    shared = min(first.end_ns, second.end_ns) - max(first.start_ns, second.start_ns)
+    return shared * 2 > min(first.end_ns - first.start_ns, second.end_ns - second.start_ns)
+
+
+def merge_nested_tools(tools: list[Facts], tree: Tree, sub_agents: Container[str]) -> list[Facts]:
+    """Leaves out each tool span within another: it is the same call, or a part of its work."""
+    kept = []
+    for tool in tools:
+        outer = tool
+        for _ in range(MAX_TWINS):
+            owner = tree.owner(outer.span)
+            if owner is None or owner.kind is AGENT or owner.span.span_id in sub_agents:
+                break
+            outer = owner
+        if outer is tool:
+            kept.append(tool)
+        elif outer.kind is TOOL and same_tool(outer.tool or "", tool.tool or ""):
+            absorb_tool(outer, tool)
+    return kept
+
+
+def same_tool(one: str, other: str) -> bool:
+    """A framework may put the server's name before that of an MCP tool."""
+    short, long = sorted((one, other), key=len)
+    return long == short or (long.endswith(short) and long[-len(short) - 1] in "_-./: ")
+
+
+def absorb_tool(tool: Facts, twin: Facts) -> None:
+    if len(tool.inputs) < MAX_TWINS * 4:
+        tool.absorb(twin)
+    if failure_of(tool) is None:
+        tool.error = failure_of(twin)

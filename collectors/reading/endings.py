@@ -1,0 +1,115 @@
+"""How a turn ended: in an answer, an error, or calls that are not the agent's to run."""
+
+from typing import Any
+
+from spanjudge.collectors.dialects.content.transcript import Transcript
+from spanjudge.collectors.dialects.content.values import as_text, decode
+from spanjudge.collectors.dialects.facts import AGENT, STEP, Facts, first_value
+from spanjudge.collectors.otlp.limits import CUT_MARK
+from spanjudge.collectors.reading.failures import error_of, failure_of, is_pause
+from spanjudge.collectors.reading.runs import Run, asks_for_tools
+from spanjudge.collectors.reading.tree import Tree
+from spanjudge.collectors.span import Span
+from spanjudge.collectors.turn import Turn
+
+ANSWERING_TOOLS = ("final_answer", "final_result")
+"""Some frameworks have the model give its answer as the arguments of a call."""
+
+_FINISH_REASONS = {
+    **dict.fromkeys(("end_turn", "stop_sequence", "completed", "complete"), "stop"),
+    **dict.fromkeys(("tool_call", "tool_use", "function_call", "function_calls"), "tool_calls"),
+    **dict.fromkeys(("max_tokens", "max_output_tokens", "model_context_window_exceeded"), "length"),
+    **dict.fromkeys(("safety", "content_filtered", "guardrail_intervened", "prohibited_content"), "content_filter"),
+}
+
+
+def set_answer(turn: Turn, run: Run, holder: Facts | None) -> None:
+    last = run.models[-1] if run.models else None
+    reply = last.reply() if last else None
+    wants_tools = last is not None and asks_for_tools(last)
+    if last is not None:
+        turn.finish_reason = _finish_reason(last.finish_reason or (reply and reply.finish_reason), wants_tools)
+    if turn.tool_calls and turn.tool_calls[-1].name in ANSWERING_TOOLS and not turn.tool_calls[-1].failed:
+        call = turn.tool_calls.pop()
+        given = call.arguments.get("answer", call.arguments) if call.arguments else call.result
+        turn.answer, turn.finish_reason = None if given is None else as_text(given), "stop"
+        return
+    if reply is not None and not wants_tools:
+        turn.answer, turn.answer_cut = _conclusion(reply), reply.partial and reply.cut_at > 0
+        if not turn.answer and (reply.partial or reply.unseen or turn.user_input is None):
+            turn.answer = None  # An empty reply proves nothing where content is missing anyway.
+    if (turn.answer is None or turn.answer_cut) and holder is not None and run.last:
+        _take_holders_answer(turn, holder, wants_tools)
+    if turn.answer and turn.answer.endswith(CUT_MARK):
+        turn.answer_cut = True
+
+
+def _take_holders_answer(turn: Turn, holder: Facts, wants_tools: bool) -> None:
+    output = decode(first_value(holder.outputs))
+    if holder.kind is STEP and type(output) is str:
+        return
+    if type(output) is dict and type(output.get("raw")) is str:  # CrewAI
+        turn.answer, turn.answer_cut = output["raw"], False
+        return
+    reply = holder.reply()
+    if reply is None or not reply.messages or reply.messages[-1].role != "assistant" or (reply.partial and turn.answer):
+        return
+    if wants_tools and not (turn.tool_calls and turn.tool_calls[-1].has_result):
+        return
+    if (text := _conclusion(reply)) and not (reply.partial and len(reply.messages) > 1):
+        turn.answer, turn.answer_cut = text, reply.partial
+
+
+def _conclusion(reply: Transcript) -> str | None:
+    """The text that follows the last call."""
+    text = None
+    for said in reply.messages:
+        if said.calls:
+            text = said.text if said.concludes or said.calls[-1].runner == "provider" else None
+        elif said.role == "assistant" and said.text is not None:
+            text = said.text or text or ""
+    return text
+
+
+def _finish_reason(sent: Any, wants_tools: bool) -> str | None:
+    sent = decode(sent)
+    if type(sent) is list:
+        sent = sent[-1] if sent else None
+    if type(sent) is not str or not sent:
+        return "tool_calls" if wants_tools else None
+    reason = sent.lower().rpartition(".")[2].replace("-", "_")
+    reason = _FINISH_REASONS.get(reason, reason)
+    return "tool_calls" if wants_tools and reason == "stop" else reason
+
+
+def set_error(turn: Turn, run: Run, anchor: Span | None, tree: Tree) -> None:
+    """Also marks the calls that the turn left open on purpose."""
+    error = _error(turn, run, anchor, tree)
+    paused = is_pause(error)
+    if error is not None and not paused:
+        turn.error, turn.answer = error, turn.answer or None
+        return
+    calls = turn.tool_calls
+    if calls and not turn.answer and (paused or anchor is not None) and (not run.models or run.ends_in_calls()):
+        for call in calls:
+            ran = call.has_result or call.failed or (call.span_id is not None and not paused)
+            call.deferred |= call.step == calls[-1].step and not ran and call.runner != "provider"
+
+
+def _error(turn: Turn, run: Run, anchor: Span | None, tree: Tree) -> str | None:
+    if run.models and not turn.answer and (error := failure_of(run.models[-1])) is not None:
+        return error
+    if anchor is None or (run.agent is not None and not run.last):
+        return None
+    facts = tree.facts.get(anchor.span_id)
+    error = failure_of(facts) if facts else error_of(anchor)
+    if error is not None and (not turn.answer or (facts is not None and facts.kind in (AGENT, STEP))):
+        return error
+    if turn.answer or not run.last or (turn.tool_calls and turn.tool_calls[-1].runner == "agent"):
+        return None
+    # A step limit is often raised by the runner around the agent. Without content, its failure may be another's.
+    if turn.finish_reason != "stop":
+        for span in tree.above(anchor):
+            if span.error is not None:
+                return error_of(span)
+    return None

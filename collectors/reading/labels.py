@@ -1,0 +1,117 @@
+"""What is said about a turn rather than in it: who ran it, the case that it belongs to, and how it was sampled."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from spanjudge.collectors.dialects.content.values import as_text, decode, text_of
+from spanjudge.collectors.reading.tree import Tree
+from spanjudge.collectors.span import Attributes, Source, Span
+from spanjudge.collectors.turn import Case, Turn
+
+_CASE_TEXTS = {
+    "spanjudge.case.id": "id",
+    "spanjudge.case.metric": "metric",
+    "spanjudge.case.dataset": "dataset",
+    "spanjudge.case.language": "language",
+    "spanjudge.goal": "goal",
+}
+_CASE_VALUES = {
+    "spanjudge.expected.tool_calls": "expected_tool_calls",
+    "spanjudge.expected.answer": "expected_answer",
+    "spanjudge.success_criteria": "success_criteria",
+    "spanjudge.retrieved_tools": "retrieved_tools",
+}
+_CASE_KEYS = frozenset((*_CASE_TEXTS, *_CASE_VALUES))
+_CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
+_THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,;]*;)*?th:([0-9a-f]{1,14})(?:[;,]|\s*$)")
+_RANDOMNESS = 2**56
+
+
+class Labels:
+    __slots__ = ("_by_owner", "_keep", "_keys", "_tree")
+
+    def __init__(self, tree: Tree, keep: Collection[str]) -> None:
+        self._tree, self._keep = tree, keep
+        self._keys = _CASE_KEYS.union(keep) if keep else _CASE_KEYS
+        self._by_owner: dict[str, list[Span]] = {}
+        """The few spans that bear any of those keys, by the agent above them."""
+        for span in tree.spans.values():
+            if not span.attributes.keys().isdisjoint(self._keys):
+                owner = tree.owner(span)
+                self._by_owner.setdefault(owner.span.span_id if owner else "", []).append(span)
+
+    def apply(self, turn: Turn, spans: list[Span], owner_id: str | None, answers_user: bool) -> None:
+        """`spans` are the turn's own, its anchor first. `owner_id` is given when no other turn has that owner."""
+        resource = spans[0].source.resource
+        turn.conversation_id = turn.conversation_id or self._conversation(spans)
+        if spans[0].trace_state:
+            turn.weight = weight_of(spans[0].trace_state)
+        if not self._by_owner and not self._keep:
+            return
+        own = {span.span_id: span for span in spans}
+        inherited = self._gather([*self._tree.above(spans[0])])
+        if owner_id is not None:
+            for holder in (owner_id, *(span_id for span_id in own if span_id != owner_id)):
+                beneath = self._by_owner.get(holder, [])
+                own.update({span.span_id: span for span in sorted(beneath, key=lambda span: span.span_id)})
+        # What is expected of the whole run is not expected of a sub-agent, but its traffic is a canary's all the same.
+        if not answers_user:
+            inherited = {key: value for key, value in inherited.items() if key not in _CASE_KEYS or key.endswith(".id")}
+        found = inherited | self._gather(own.values())
+        turn.case = _case(found)
+        turn.attributes = {
+            key: as_text(v) for key in self._keep if (v := found.get(key, resource.get(key))) is not None
+        }
+
+    def _gather(self, spans: Iterable[Span]) -> Attributes:
+        """The first value of each key."""
+        found: Attributes = {}
+        for span in spans:
+            for key in span.attributes.keys() & self._keys:
+                found.setdefault(key, span.attributes[key])
+        return found
+
+    def _conversation(self, spans: list[Span]) -> str | None:
+        for span in (*spans[:2], *self._tree.above(spans[0])):
+            facts = self._tree.facts.get(span.span_id)
+            if facts is not None and facts.conversation_id:
+                return facts.conversation_id
+            for key in _CONVERSATION_KEYS:
+                if span.attributes.get(key):
+                    return as_text(span.attributes[key])
+        return None
+
+
+def service_of(source: Source) -> str:
+    return text_of(source.resource.get("service.name")) or "unknown"
+
+
+def environment_of(source: Source) -> str:
+    get = source.resource.get
+    return text_of(get("deployment.environment.name") or get("deployment.environment")) or ""
+
+
+def version_of(span: Span) -> str:
+    return text_of(span.attributes.get("gen_ai.agent.version") or span.source.resource.get("service.version")) or ""
+
+
+def weight_of(trace_state: str) -> float:
+    """How many traces this one stands for, by the rejection threshold of the sender's sampler."""
+    threshold = _THRESHOLD.search(trace_state[:512])
+    return _RANDOMNESS / (_RANDOMNESS - int(threshold[1].ljust(14, "0"), 16)) if threshold else 1.0
+
+
+def _case(found: Attributes) -> Case | None:
+    fields: dict[str, Any] = {
+        name: as_text(found[key]) for key, name in _CASE_TEXTS.items() if found.get(key) is not None
+    }
+    fields |= {name: _as_given(found[key]) for key, name in _CASE_VALUES.items() if key in found}
+    return Case(**fields) if fields else None
+
+
+def _as_given(value: Any) -> Any:
+    """A list may come as JSON text, and so may each object in an array. An expected answer may be any other text."""
+    if type(value) is list:
+        return [item if type(decoded := decode(item)) is not dict else decoded for item in value]
+    return decoded if type(decoded := decode(value)) is list else value

@@ -1,0 +1,139 @@
+"""Sorts model calls and tool calls under the agent that made them, each counted once."""
+
+import msgspec
+
+from spanjudge.collectors.dialects.content.messages import read_text
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, TOOL, Facts
+from spanjudge.collectors.reading.duplicates import merge_models, merge_nested_tools
+from spanjudge.collectors.reading.labels import service_of
+from spanjudge.collectors.reading.tree import Tree
+from spanjudge.collectors.span import Span
+from spanjudge.collectors.turn import JUDGE_MARK
+
+
+class Run(msgspec.Struct, gc=False, eq=False):
+    """The spans of one agent, in the order in which they started. Once split, the spans of one turn."""
+
+    owner: Facts | None
+    """The agent's span. Without one, the tool within which the run took place, if any."""
+    models: list[Facts] = []
+    tools: list[Facts] = []
+    asides: list[Facts] = []
+    """Model calls that only helped, such as a guardrail's or a router's."""
+    first: bool = True
+    """No earlier turn has the same owner."""
+    last: bool = True
+    _instructions: str | bool | None = False
+
+    @property
+    def agent(self) -> Facts | None:
+        return self.owner if self.owner is not None and self.owner.kind is AGENT else None
+
+    @property
+    def opening(self) -> Span:
+        facts = self.models[0] if self.models else self.owner
+        assert facts is not None
+        return facts.span
+
+    def order(self) -> tuple[int, str]:
+        span = self.agent.span if self.agent and self.first else self.opening
+        return span.start_ns, span.span_id
+
+    def instructions(self) -> str | None:
+        if isinstance(self._instructions, bool):
+            speakers = [*self.models[-1:], *self.models[:1], *filter(None, [self.agent])]
+            self._instructions = next(filter(None, map(instructions_of, speakers)), None)
+        return self._instructions
+
+    def is_the_judges(self) -> bool:
+        return (self.instructions() or "").startswith(JUDGE_MARK)
+
+    def is_bare(self, tree: Tree) -> bool:
+        """Whether it is one model call with no span around it."""
+        if self.owner is not None or len(self.models) != 1 or self.tools:
+            return False
+        span = self.models[0].span
+        return span.parent_id not in tree.spans and not tree.is_orphan(span)
+
+    def ends_in_calls(self) -> bool:
+        return asks_for_tools(self.models[-1])
+
+
+def instructions_of(facts: Facts) -> str | None:
+    prompt = facts.prompt()
+    texts = [said.text for said in prompt.messages if said.role == "system" and said.text] if prompt else []
+    if facts.instructions is not None and (given := read_text(facts.instructions)) and given not in texts:
+        texts.insert(0, given)
+    return "\n\n".join(texts) or None
+
+
+def asks_for_tools(model: Facts) -> bool:
+    """Whether the reply leaves calls for the application to run."""
+    reply = model.reply()
+    if reply is None or not reply.messages:
+        return "tool" in str(model.finish_reason).lower()
+    for said in reply.messages:
+        for call in said.calls:
+            if not call.has_result and call.runner != "provider":
+                return True
+    return False
+
+
+def find_runs(tree: Tree) -> list[Run]:
+    runs: dict[str, Run] = {}
+    tools, agents = [], []
+    for facts in tree.facts.values():
+        if facts.kind is MODEL:
+            _run_of(facts, tree, runs).models.append(facts)
+        elif facts.kind is TOOL:
+            tools.append(facts)
+        elif facts.kind is AGENT:
+            agents.append(facts)
+    for key, run in list(runs.items()):
+        if len(run.models) > 1:
+            run.models = merge_models(run.models, tree)
+        if run.owner is not None and run.owner.kind is TOOL and not any(map(_is_agentic, run.models)):
+            del runs[key]  # How a tool does its work is its own affair.
+    for tool in merge_nested_tools(tools, tree, runs.keys()):
+        _run_of(tool, tree, runs).tools.append(tool)
+    found = [run for run in runs.values() if run.models]
+    idle = [agent for agent in agents if agent.span.span_id not in runs or not runs[agent.span.span_id].models]
+    return found + _unseen(idle, runs, tree) if idle else found
+
+
+def _run_of(facts: Facts, tree: Tree, runs: dict[str, Run]) -> Run:
+    owner = tree.owner(facts.span)
+    key = owner.span.span_id if owner else f"in {service_of(facts.span.source)}"
+    if (run := runs.get(key)) is None:
+        run = runs[key] = Run(owner)
+    return run
+
+
+def _is_agentic(model: Facts) -> bool:
+    offer = model.offer()
+    return bool(offer and offer.tools) or asks_for_tools(model)
+
+
+def _unseen(agents: list[Facts], runs: dict[str, Run], tree: Tree) -> list[Run]:
+    """Agents whose model calls no one recorded. One with a model call anywhere beneath it is only a wrapper."""
+    above_models = _ancestors([run.models[0] for run in runs.values() if run.models], tree)
+    above_agents = _ancestors(agents, tree)
+    found = []
+    for agent in agents:
+        span_id = agent.span.span_id
+        if span_id in above_models:
+            continue
+        run = runs.get(span_id) or Run(agent)
+        if run.tools or span_id not in above_agents:
+            found.append(run)
+    return found
+
+
+def _ancestors(spans: list[Facts], tree: Tree) -> set[str]:
+    found: set[str] = set()
+    for facts in spans:
+        at = facts.span.parent_id
+        while at in tree.spans and at not in found:
+            found.add(at)
+            at = tree.spans[at].parent_id
+    return found

@@ -1,0 +1,130 @@
+"""Splits an agent's model calls into turns, since no span need mark where one ends."""
+
+from spanjudge.collectors.dialects.content.transcript import Transcript
+from spanjudge.collectors.dialects.facts import Facts, first_value
+from spanjudge.collectors.reading.failures import failure_of
+from spanjudge.collectors.reading.runs import Run, asks_for_tools, instructions_of
+from spanjudge.collectors.turn import JUDGE_MARK
+
+Request = tuple[str | None, int, str | None]
+"""Tells one request from another: the agent, how many user messages lead up to it, and its text."""
+
+
+def split(run: Run) -> list[Run]:
+    if len(run.models) < 2 or _is_one_loop(run.models):
+        return [run]
+    run.models, run.asides = _set_aside(run.models)
+    if run.agent is not None and (first_value(run.agent.inputs) or first_value(run.agent.outputs)):
+        return [run]  # One invocation, with an input or output of its own, whatever the framework said in between.
+    turns = [Run(run.owner, models, first=False, last=False) for models in _threads(run.models, run.agent is not None)]
+    turns[0].first, turns[0].asides, turns[-1].last = True, run.asides, True
+    _share_tools(run.tools, turns)
+    return turns
+
+
+def request_index(prompt: Transcript) -> int:
+    """Where the last user message stands, or -1."""
+    messages = prompt.messages
+    for index in range(len(messages) - 1, -1, -1):
+        if messages[index].role == "user":
+            return index
+    return -1
+
+
+def _is_one_loop(models: list[Facts]) -> bool:
+    """The usual case, known from the last prompt alone: it holds a step for each earlier call, and all asked for tools."""
+    prompt = models[-1].prompt()
+    if prompt is None or prompt.partial or models[0].agent != models[-1].agent:
+        return False
+    steps = sum([bool(said.calls) for said in prompt.messages[request_index(prompt) + 1 :]])
+    return steps >= len(models) - 1 and all(map(asks_for_tools, models[:-1]))
+
+
+def _set_aside(models: list[Facts]) -> tuple[list[Facts], list[Facts]]:
+    """Beside calls that have tools, one with no tools and other instructions is a helper's."""
+    equipped = [bool((offer := model.offer()) and offer.tools) or asks_for_tools(model) for model in models]
+    instructions = [instructions_of(model) for model in models]
+    agents = {text for text, has_tools in zip(instructions, equipped, strict=True) if has_tools}
+    own: list[Facts] = []
+    asides: list[Facts] = []
+    for model, text in zip(models, instructions, strict=True):
+        if text and text.startswith(JUDGE_MARK):
+            continue
+        prompt = model.prompt()
+        helps = agents and text not in agents and prompt and not prompt.partial and not _shows_results(prompt)
+        (asides if helps else own).append(model)
+    return (own, asides) if own else (models, [])
+
+
+def _shows_results(prompt: Transcript) -> bool:
+    return any(said.calls for said in prompt.messages)
+
+
+def _threads(models: list[Facts], one_agent: bool) -> list[list[Facts]]:
+    threads: list[list[Facts]] = []
+    by_call: dict[str | None, list[Facts]] = {}
+    by_request: dict[Request, list[Facts]] = {}
+    for model in models:
+        prompt = model.prompt()
+        request = _request(model)
+        thread = by_call.pop(_last_call(prompt), None)
+        if thread is None or thread[-1].agent != model.agent:
+            thread = by_request.get(request) if request else threads[-1] if threads else None
+            if thread and not one_agent and _has_answered(thread[-1]) and not _carries_on(prompt):
+                thread = None
+        if thread is None:
+            threads.append(thread := [])
+        thread.append(model)
+        if request:
+            by_request[request] = thread
+        by_call.update(dict.fromkeys(filter(None, _call_ids(model)), thread))
+    return threads
+
+
+def _request(model: Facts) -> Request | None:
+    prompt = model.prompt()
+    if prompt is None or prompt.partial:
+        return None
+    asked = [said.text for said in prompt.messages if said.role == "user"]
+    return (model.agent, len(asked), asked[-1]) if asked else None
+
+
+def _last_call(prompt: Transcript | None) -> str | None:
+    """The id of the latest call in a prompt, unless an answer came after it."""
+    for said in reversed(prompt.messages if prompt else []):
+        if said.calls:
+            return said.calls[-1].id
+        if said.role == "assistant" and said.text:
+            break
+    return None
+
+
+def _call_ids(model: Facts) -> list[str | None]:
+    reply = model.reply()
+    return [call.id for said in reply.messages for call in said.calls] if reply else []
+
+
+def _has_answered(model: Facts) -> bool:
+    if failure_of(model) is not None or asks_for_tools(model):
+        return False
+    reply = model.reply()
+    return any(said.text for said in reply.messages) if reply and model.prompt() else bool(model.finish_reason)
+
+
+def _carries_on(prompt: Transcript | None) -> bool:
+    return prompt is not None and any(said.role == "assistant" for said in prompt.messages[request_index(prompt) + 1 :])
+
+
+def _share_tools(tools: list[Facts], turns: list[Run]) -> None:
+    """Each goes to the turn that asked for it, else to that of the model call before it."""
+    calls = sorted(((model, turn) for turn in turns for model in turn.models), key=lambda pair: pair[0].span.start_ns)
+    by_call: dict[str | None, Run] = {}
+    by_parent: dict[str, Run] = {}
+    latest, position = turns[0], 0
+    for tool in tools:
+        while position < len(calls) and calls[position][0].span.start_ns <= tool.span.start_ns:
+            model, latest = calls[position]
+            by_parent[model.span.parent_id] = latest
+            by_call.update(dict.fromkeys(filter(None, _call_ids(model)), latest))
+            position += 1
+        (by_call.get(tool.call_id) or by_parent.get(tool.span.parent_id) or latest).tools.append(tool)

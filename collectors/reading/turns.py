@@ -1,0 +1,154 @@
+"""Writes out each run of a trace as a turn."""
+
+from hashlib import blake2b
+
+from spanjudge.collectors.dialects.content.transcript import Said, Transcript
+from spanjudge.collectors.dialects.content.values import as_text
+from spanjudge.collectors.dialects.facts import STEP
+from spanjudge.collectors.reading.anchors import agent_name, anchor_of
+from spanjudge.collectors.reading.calls import Calls, settle_earlier
+from spanjudge.collectors.reading.endings import ANSWERING_TOOLS, set_answer, set_error
+from spanjudge.collectors.reading.evidence import note_gaps
+from spanjudge.collectors.reading.failures import failure_of
+from spanjudge.collectors.reading.labels import Labels, environment_of, service_of, version_of
+from spanjudge.collectors.reading.runs import Run
+from spanjudge.collectors.reading.sub_agents import Others, add_sub_agents, caller_of
+from spanjudge.collectors.reading.threads import request_index
+from spanjudge.collectors.reading.tools import offer_of
+from spanjudge.collectors.reading.tree import Tree
+from spanjudge.collectors.turn import Message, Turn
+
+
+class TurnReader:
+    __slots__ = ("_anchors", "_labels", "_others", "_runs", "_tree")
+
+    def __init__(self, tree: Tree, runs: list[Run], labels: Labels) -> None:
+        self._tree, self._runs, self._labels = tree, runs, labels
+        self._others = Others(runs) if len(runs) > 1 else None
+        self._anchors: set[str] = set()
+
+    def read(self) -> list[Turn]:
+        turns = [self._turn(run) for run in self._runs]
+        if len(turns) > 1:
+            add_sub_agents(self._runs, turns, self._tree)
+        return turns
+
+    def _turn(self, run: Run) -> Turn:
+        tree = self._tree
+        anchor_id = anchor_of(run, tree)
+        holder = tree.spans.get(anchor_id)
+        if anchor_id in self._anchors:  # A span that holds several turns stands for the first.
+            anchor_id = run.opening.span_id
+        self._anchors.add(anchor_id)
+        spans = [facts.span for facts in (*run.models, *run.tools)]
+        whole = holder is not None and ((run.first and run.last) or not spans)
+        if holder is not None and anchor_id == holder.span_id:
+            spans.insert(0, holder)
+        source = run.opening.source
+        turn = Turn(
+            trace_id=tree.trace.trace_id,
+            turn_id=blake2b(f"{tree.trace.trace_id}{anchor_id}".encode(), digest_size=12).hexdigest(),
+            span_id=anchor_id,
+            service=service_of(source),
+            environment=environment_of(source),
+            version=version_of(spans[0]),
+            agent=agent_name(run, holder, tree),
+            start_ns=spans[0].start_ns if whole else run.opening.start_ns,
+            end_ns=spans[0].end_ns
+            if whole
+            else max(span.end_ns for span in spans if span is not holder or len(spans) == 1),
+            system_instructions=run.instructions(),
+            instrumentation=source.scope,
+        )
+        for facts in (*run.models[-1:], *run.models[:1], *filter(None, [run.agent])):
+            turn.model = turn.model or facts.model
+            turn.conversation_id = turn.conversation_id or facts.conversation_id
+        prompt = self._fill(turn, run)
+        set_answer(turn, run, tree.facts.get(holder.span_id) if holder else None)
+        set_error(turn, run, holder, tree)
+        if (offer := offer_of(run, turn.tool_calls)) is not None:
+            turn.tools = [tool for name, tool in offer.tools.items() if name not in ANSWERING_TOOLS]
+            turn.tools_whole = offer.whole
+        note_gaps(turn, run, prompt, tree)
+        owner_id = (run.owner.span.span_id if run.owner else "") if run.first and run.last else None
+        self._labels.apply(turn, spans, owner_id, self._answers_user(turn, run))
+        return turn
+
+    def _answers_user(self, turn: Turn, run: Run) -> bool:
+        if self._others is None:
+            return True
+        hands_off = turn.answer is None and any(call.runner == "agent" for call in turn.tool_calls[-1:])
+        return not hands_off and caller_of(run, self._others.owners, self._tree) is None
+
+    def _fill(self, turn: Turn, run: Run) -> Transcript | None:
+        """Sets the request, the history and the calls. Returns the prompt on which they rest."""
+        last = run.models[-1].prompt() if run.models else None
+        opening, start = _opening(run, last)
+        shown: list[Said] = []
+        if opening is not None:
+            turn.user_input = opening.messages[start].text if start >= 0 else None
+            turn.history = _history(opening.messages[: max(start, 0)], turn.context)
+        if last is not None and not last.cut_at:
+            shown = last.messages[(start if last is opening else _same_request(last, opening, start)) + 1 :]
+        calls = Calls(run, shown, self._others.beside(run) if self._others else ())
+        self._blame_steps(calls)
+        turn.tool_calls = calls.in_order()
+        turn.context += [said.text for said in shown if said.text and said.role in ("user", "context")]
+        if self._others is not None or run.asides or calls.foreign:
+            turn.context += _heard(run, shown, calls)
+        return last
+
+    def _blame_steps(self, calls: Calls) -> None:
+        """A call that was refused before its tool ran has no span, but the step around it may have failed."""
+        for index, call in enumerate(calls.calls):
+            if call.span_id is None and not call.has_result and (model := calls.asker(index)) is not None:
+                step = self._tree.facts.get(model.span.parent_id)
+                if step is not None and step.kind is STEP and step.span.parent_id in self._tree.facts:
+                    call.error = failure_of(step)
+                    call.failed |= call.error is not None
+
+
+def _opening(run: Run, last: Transcript | None) -> tuple[Transcript | None, int]:
+    """The prompt that best shows the request, and where in it that stands."""
+    if last is not None and not last.partial:
+        start = request_index(last)
+        # Unless it holds every step since, its last user message may be the framework's, and not the request.
+        if start >= 0 and len(last.messages) - start >= len(run.models) and last.messages[start].text is not None:
+            return last, start
+    prompts = [facts.prompt() for facts in (*run.models[:1], *filter(None, [run.agent if run.first else None]))]
+    found = [(prompt, start) for prompt in prompts if prompt and (start := request_index(prompt)) >= 0]
+    for prompt, start in found:
+        if not prompt.partial and prompt.messages[start].text is not None:
+            return prompt, start
+    for prompt, start in found:
+        if start == len(prompt.messages) - 1:  # Otherwise the request itself was lost, and this is an earlier one.
+            return prompt, start
+    return None, -1
+
+
+def _same_request(last: Transcript, opening: Transcript | None, start: int) -> int:
+    """Where the request stands in the last prompt."""
+    if opening is not None and start >= 0:
+        request = opening.messages[start]
+        if start < len(last.messages) and last.messages[start] == request:
+            return start
+    return len(last.messages) if last.partial else request_index(last)
+
+
+def _history(messages: list[Said], context: list[str]) -> list[Message]:
+    history = []
+    for said in messages:
+        if said.role == "context":
+            context.append(said.text or "")
+        elif said.role != "system" and (said.text or said.calls):
+            calls = [settle_earlier(call) for call in said.calls]
+            history.append(Message("user" if said.role == "user" else "assistant", said.text or "", calls))
+    return history
+
+
+def _heard(run: Run, shown: list[Said], calls: Calls) -> list[str]:
+    """What other agents and helpers said or found, as far as this one was told."""
+    own = {said.text for model in run.models if (reply := model.reply()) for said in reply.messages}
+    texts = [said.text for said in shown if said.role == "assistant" and said.text and said.text not in own]
+    texts += [said.text for aside in run.asides if (reply := aside.reply()) for said in reply.messages if said.text]
+    return texts + [as_text(call.result) for call in map(settle_earlier, calls.foreign) if call.has_result]
