@@ -10,7 +10,7 @@ from spanjudge.judges.protocol import Model
 from spanjudge.judges.reference.calls import MadeCall, calls_unseen, made_calls
 from spanjudge.judges.reference.expected import ExpectedCall, expected_calls
 from spanjudge.judges.reference.pairing import Pair, Rulings, doubts, pair_calls
-from spanjudge.judges.reference.rulings import PROMPT_VERSION, ask_for_rulings
+from spanjudge.judges.reference.rulings import JUDGE, PROMPT_VERSION, ask_for_rulings
 from spanjudge.judges.reference.values import Likeness
 from spanjudge.judges.verdict import Fault, Result, Verdict, summarise
 
@@ -48,7 +48,7 @@ class ToolArgumentValues:
     """The score is the share of arguments that match. Without a model, a value in doubt does not."""
 
     threshold: float = 1.0
-    name: str = "tool_argument_values"
+    name: str = JUDGE
     scope: Literal["turn"] = "turn"
 
     @property
@@ -66,7 +66,7 @@ class ToolArgumentValues:
         pairs = _past_keys(turn, {})
         if isinstance(pairs, Verdict) or not (open_questions := doubts(pairs)):
             return self._grade(pairs)
-        rulings, call = await ask_for_rulings(self.name, turn, open_questions, model)
+        rulings, call = await ask_for_rulings(turn, open_questions, model)
         verdict = rulings if isinstance(rulings, Verdict) else self._grade(_past_keys(turn, rulings))
         verdict.model_call = call
         return verdict

@@ -29,6 +29,7 @@ SYNONYMS = {
     "data_set": "dataset",
 }
 MAX_VALUES_IN_CASE = 100_000
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 @dataclass(eq=False)
@@ -61,7 +62,7 @@ class References:
 
     def attach(self, turn: Turn) -> Turn:
         """The turn with its case filled in from the file. What its spans said is kept."""
-        reference = self._find(turn)
+        reference = self.find(turn)
         if reference is None:
             return turn
         reference.matched = True
@@ -73,7 +74,7 @@ class References:
         """Names each reference that no turn has matched so far."""
         return [str(reference) for reference in self._all if not reference.matched]
 
-    def _find(self, turn: Turn) -> Reference | None:
+    def find(self, turn: Turn) -> Reference | None:
         case_id = turn.case.id if turn.case else None
         if case_id in self._by_id:
             return self._by_id[case_id]
@@ -142,6 +143,3 @@ def _listed(place: str, value: Any) -> Any:
 def _plain(text: str) -> str:
     """Spreadsheets and editors change quotes, spaces and case unasked."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT_QUOTES).split())
-
-
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")

@@ -80,9 +80,10 @@ def _call(item: Any, turn: Turn) -> ExpectedCall:
         raise MalformedReference(f"the arguments of {name} are not an object: {quoted(arguments)}")
     allowed = {}
     for key, value in arguments.items():
-        # Where the tool takes a single value, a list can only mean a choice.
-        if isinstance(value, list) and argument_schema(turn, name, key).get("type") in _SCALAR_TYPES:
-            allowed[str(key)] = _bfcl_allowed(key, value, 0)
+        # Where the tool takes a single value, a list is a choice. It may still be what a loose tool was given.
+        if value and isinstance(value, list) and argument_schema(turn, name, key).get("type") in _SCALAR_TYPES:
+            choices = _value(value, 0)
+            allowed[str(key)] = Allowed((*choices, choices), optional="" in choices)
         else:
             allowed[str(key)] = _allowed(key, value, 0)
     return ExpectedCall(name, allowed)

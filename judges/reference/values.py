@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -131,7 +130,7 @@ def _is_typo(word: str, typed: str) -> bool:
     if len(word) < SHORTEST_WORD_WITH_SLIP or not (word + typed).isalpha() or word[0] != typed[0]:
         return False
     short, long = sorted((word, typed), key=len)
-    at = len(os.path.commonprefix([short, long]))
+    at = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
     if len(short) < len(long):
         return short[at:] == long[at + 1 :] and (at < len(short) or long[-1] == long[-2])
     if short[at + 1 :] == long[at + 1 :]:

@@ -1,0 +1,110 @@
+"""`spanjudge eval`: the daemon's judges on trace files, as a report or as a gate."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spanjudge.collectors.files import read_traces
+from spanjudge.collectors.reading import read_trace
+from spanjudge.collectors.turn import Turn
+from spanjudge.daemon.config import Settings, load_settings
+from spanjudge.daemon.errors import UserError
+from spanjudge.daemon.evaluation import report
+from spanjudge.daemon.evaluation.asking import ask_live, ask_with
+from spanjudge.daemon.evaluation.gate import Gate
+from spanjudge.daemon.evaluation.judging import Trial, judge_locally
+from spanjudge.daemon.evaluation.summary import NO_VALUE, TURN_FIELDS, group_of
+from spanjudge.daemon.evaluation.terminal import note, progress
+from spanjudge.judges.model.batch import BatchReplies, BatchRequests
+from spanjudge.judges.panel import Panel
+from spanjudge.judges.protocol import Judge
+from spanjudge.judges.reference.answer import wants_trace_correctness
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Trace files, folders, or - for stdin.")],
+    as_json: report.JsonOption = False,
+    judges: Annotated[str, typer.Option(metavar="A,B", help="Only these judges.")] = "",
+    judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model that judges.")] = None,
+    config: report.ConfigOption = None,
+    references: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Known outcomes, as JSON Lines, YAML or CSV.")
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Compare by model, version, agent or any attribute.")
+    ] = None,
+    fail_under: report.GateOption = None,
+    csv: report.CsvOption = None,
+    junit: report.JunitOption = None,
+    summary: report.SummaryOption = None,
+    concurrency: report.ConcurrencyOption = 16,
+    cache: Annotated[bool, typer.Option(help="Keep the model's replies, and use those that were kept.")] = True,
+    write_batch: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Ask nothing: write the requests as an OpenAI Batch file.")
+    ] = None,
+    read_batch: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Take the replies from a Batch's output. Repeatable.")
+    ] = None,
+) -> None:
+    """Judge the turns in trace files."""
+    if write_batch and (read_batch or fail_under or as_json or csv or junit or summary):
+        raise UserError("--write-batch gives no verdicts: ask for output and a gate in the run with --read-batch")
+    settings = load_settings(config, {"model": {"name": judge_model}, "judges": {"references": {"file": references}}})
+    named = [name.strip() for name in judges.split(",") if name.strip()]
+    panel = Panel(settings.judges, settings.model, only=named or None)
+    gate = Gate.parse(fail_under or (), panel.known, named, settings.judges.report_only)
+    for name in (*named, *gate.floors):
+        if not isinstance(panel.known[name], Judge):
+            settings.model.required_for(name)
+    if (write_batch or read_batch) and not (settings.model.name or settings.model.per_judge):
+        raise UserError("a Batch is for one model: name it with --judge-model")
+    results = report.Report(settings, by, gate, as_json, csv, junit, summary)
+
+    trials = judge_locally(_turns(files, settings.attributes | ({by} if by else set())), panel, named)
+    if by and by not in TURN_FIELDS and trials and all(group_of(trial.turn, by) == NO_VALUE for trial in trials):
+        raise UserError(f"--by: no turn has the attribute {by}; there are also {', '.join(TURN_FIELDS)}")
+    if not named and not settings.model.name_for("trace_correctness"):
+        _note_unscored(trials)
+
+    if write_batch:
+        _write_batch(write_batch, trials, panel, settings)
+        return
+    if read_batch:
+        asyncio.run(ask_with(BatchReplies(settings.model, *read_batch).for_judge, trials, panel, settings))
+    else:
+        asyncio.run(ask_live(trials, panel, settings, concurrency, cache))
+    if not results.publish(trials, panel.reference_file):
+        raise typer.Exit(1)
+
+
+def _turns(files: list[Path], attributes: Collection[str]) -> Iterator[Turn]:
+    skipped: Counter[str] = Counter()
+    found = False
+    with progress("Judging traces", None) as advance:
+        for trace in read_traces(files):
+            reading = read_trace(trace, attributes)
+            if reading.skipped and not reading.turns:
+                skipped[reading.skipped] += 1
+            found |= bool(reading.turns)
+            yield from reading.turns
+            advance()
+    if skipped:
+        note("Traces without a turn: " + ", ".join(f"{count:,} {why}" for why, count in skipped.most_common()))
+    if not found:
+        note("No turns were found. `spanjudge doctor` on the same files says why.")
+
+
+def _note_unscored(trials: list[Trial]) -> None:
+    if count := sum(wants_trace_correctness(trial.turn.case) for trial in trials):
+        note(f"Turns that call for trace_correctness, and have no such verdict without --judge-model: {count:,}")
+
+
+def _write_batch(path: Path, trials: list[Trial], panel: Panel, settings: Settings) -> None:
+    requests = BatchRequests(settings.model)
+    asyncio.run(ask_with(requests.for_judge, trials, panel, settings))
+    written = ", ".join(map(str, requests.write(path)))
+    note(f"Requests written to {written}: {len(requests):,}. Run this again with --read-batch and the Batch's output.")

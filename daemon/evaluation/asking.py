@@ -1,0 +1,82 @@
+"""Where the model judges get their answers: a live model behind a cache, or a Batch file."""
+
+import asyncio
+import functools
+import hashlib
+import os
+import random
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from spanjudge.daemon.config import Settings
+from spanjudge.daemon.evaluation.judging import Trial, ask_models
+from spanjudge.daemon.evaluation.terminal import progress
+from spanjudge.judges.model.cache import CachedModel
+from spanjudge.judges.model.chat import unanswered
+from spanjudge.judges.model.client import Models
+from spanjudge.judges.panel import Panel
+from spanjudge.judges.protocol import Answer, Model, ModelUnavailable, Question
+
+PATIENCE_SECONDS = {"rate_limited": 120.0, "refused": 0.0, "quota": 0.0}
+OTHER_PATIENCE_SECONDS = 20.0
+FIRST_PAUSE_SECONDS = 0.5
+
+
+class PatientModel:
+    """Waits out an outage for a while. If nothing at all is answered in that time, it stops asking."""
+
+    def __init__(self, model: Model) -> None:
+        self.name = model.name
+        self._model = model
+        self._answered = 0
+        self._outage: ModelUnavailable | None = None
+
+    async def ask(self, question: Question) -> Answer:
+        answered_before, pause = self._answered, FIRST_PAUSE_SECONDS
+        failed_at = None
+        while (trouble := self._outage) is None:
+            try:
+                answer = await self._model.ask(question)
+            except ModelUnavailable as error:
+                trouble = error
+            else:
+                self._answered += 1
+                return answer
+            failed_at = failed_at or time.monotonic()
+            waited = time.monotonic() - failed_at
+            wait = max(trouble.retry_after or 0, pause * random.uniform(0.5, 1))
+            if waited + wait > PATIENCE_SECONDS.get(trouble.cause, OTHER_PATIENCE_SECONDS):
+                if self._answered == answered_before:
+                    self._outage = trouble
+                break
+            await asyncio.sleep(wait)
+            pause *= 2
+        return unanswered(self.name, question, trouble.cause, str(trouble))
+
+
+async def ask_live(
+    trials: Sequence[Trial], panel: Panel, settings: Settings, concurrency: int, cache: bool = True
+) -> None:
+    async with Models(settings.model) as models:
+
+        @functools.cache
+        def guarded(model: Model) -> Model:
+            patient = PatientModel(model)
+            return CachedModel(patient, _cache_folder(settings)) if cache else patient
+
+        await ask_with(lambda judge: guarded(models.for_judge(judge)), trials, panel, settings, concurrency)
+
+
+async def ask_with(
+    model_for: Callable[[str], Model], trials: Sequence[Trial], panel: Panel, settings: Settings, concurrency: int = 1
+) -> None:
+    if questions := sum(len(trial.awaiting) for trial in trials):
+        with progress("Asking the judge", questions) as advance:
+            await ask_models(trials, panel, settings, model_for, concurrency, advance)
+
+
+def _cache_folder(settings: Settings) -> Path:
+    """One for each server, since two may give the same name to different models."""
+    server = os.environ.get("OPENAI_BASE_URL") or os.environ.get("AZURE_OPENAI_ENDPOINT", "")
+    return settings.data / "replies" / hashlib.sha256(os.fsencode(server)).hexdigest()[:12]

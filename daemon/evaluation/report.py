@@ -1,0 +1,99 @@
+"""The end of a run: the view or the JSON lines, the files that were asked for, and the gate."""
+
+import dataclasses
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spanjudge.daemon.config import Settings
+from spanjudge.daemon.errors import UserError
+from spanjudge.daemon.evaluation import formats
+from spanjudge.daemon.evaluation.gate import Gate
+from spanjudge.daemon.evaluation.judging import Trial, redactor_for
+from spanjudge.daemon.evaluation.summary import summarise
+from spanjudge.daemon.evaluation.terminal import note
+from spanjudge.judges.reference.cases import References
+
+UNMATCHED_SHOWN = 20
+
+ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The daemon's YAML configuration.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one verdict a line, and nothing else.")]
+CsvOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every verdict as CSV.")]
+JunitOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a JUnit report.")]
+SummaryOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table's figures as JSON.")]
+GateOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[JUDGE=]RATE", help="Exit with 1 if a pass rate is under this, like 0.9. Repeatable."),
+]
+ConcurrencyOption = Annotated[int, typer.Option(min=1, max=1024, help="The most requests in flight to a model.")]
+
+
+@dataclasses.dataclass(frozen=True)
+class Report:
+    settings: Settings
+    by: str | None
+    gate: Gate
+    as_json: bool
+    csv: Path | None
+    junit: Path | None
+    summary: Path | None
+
+    def __post_init__(self) -> None:
+        """A mistyped path should be found before the model is paid."""
+        for path in filter(None, (self.csv, self.junit, self.summary)):
+            if path.is_dir() or not path.parent.is_dir():
+                raise UserError(f"{path}: " + ("is a folder" if path.is_dir() else "its folder does not exist"))
+
+    def publish(self, trials: Sequence[Trial], references: References | None = None) -> bool:
+        """Whether the gate, if there is one, was met."""
+        rows, unmatched = summarise(trials, self.by), references.unmatched() if references else []
+        misses = self.gate.misses(rows)
+        if self.gate and references and len(unmatched) == len(references):
+            misses.append("No reference matched a turn")
+
+        # Files first: a closed pipe, as under `| head`, ends the command.
+        shareable = [self._redacted(trial) for trial in trials] if self.csv or self.junit else []
+        if self.csv:
+            _write(self.csv, formats.verdicts_csv(shareable, self.by))
+        if self.junit:
+            _write(self.junit, formats.junit(shareable, self.by))
+        if self.summary:
+            _write(self.summary, formats.summary_json(rows, self.by, unmatched, misses))
+        try:
+            if self.as_json:
+                for line in formats.verdict_lines(trials, self.by):
+                    print(line)
+            else:
+                from spanjudge.daemon.evaluation.view import show
+
+                show(trials, rows, self.by)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            if not misses:  # A missed gate must still set the exit code.
+                raise
+
+        if unmatched:
+            more = f", and {len(unmatched) - UNMATCHED_SHOWN:,} more" if len(unmatched) > UNMATCHED_SHOWN else ""
+            note(
+                f"References that matched no turn ({len(unmatched):,}): {', '.join(unmatched[:UNMATCHED_SHOWN])}{more}"
+            )
+        for miss in misses:
+            note(f"Gate missed: {miss}.")
+        if self.gate and not misses:
+            note("Gate met.")
+        return not misses
+
+    def _redacted(self, trial: Trial) -> Trial:
+        redactor = redactor_for(trial.turn, self.settings)
+        verdicts = [redactor.verdict(verdict, trial.turn) for verdict in trial.verdicts]
+        return dataclasses.replace(trial, verdicts=verdicts)
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8", newline="")
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from error

@@ -1,0 +1,48 @@
+"""The models to compare, as the command line names them."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from spanjudge.collectors.errors import InputError
+
+OPENAI_URL = "https://api.openai.com/v1"
+_SPEC = re.compile(r"(?P<name>[^,]+?)(?:@(?P<url>https?://[^,]*))?(?:,(?P<variable>.*))?")
+_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/[!-~]*)?")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    label: str
+    model: str
+    url: str
+    key: str = field(repr=False)
+
+
+def parse_entrants(specs: Sequence[str]) -> list[Entrant]:
+    entrants = [_entrant(number, spec) for number, spec in enumerate(specs, 1)]
+    names = Counter(entrant.model for entrant in entrants)
+    labelled = [replace(each, label=f"{each.model}@{each.url}") if names[each.model] > 1 else each for each in entrants]
+    if len({entrant.label for entrant in labelled}) < len(labelled):
+        raise InputError("--model names the same model at the same endpoint twice")
+    return labelled
+
+
+def _entrant(number: int, spec: str) -> Entrant:
+    """Errors never quote `spec`, into which someone may have pasted a key."""
+    found = _SPEC.fullmatch(spec.strip())
+    default_url = (os.environ.get("OPENAI_BASE_URL", "").strip() or OPENAI_URL).rstrip("/")
+    if not found or not _URL.fullmatch(url := (found["url"] or default_url).rstrip("/")):
+        raise InputError(f"--model {number}: expected a form like llama3@http://127.0.0.1:11434/v1, with no password")
+    if re.search(r"@[\w.-]+:\d", found["name"]):
+        raise InputError(f"--model {number}: the endpoint must start with http:// or https://")
+    # OPENAI_API_KEY belongs to the default endpoint, and is sent to no other unasked.
+    variable = found["variable"] or ("OPENAI_API_KEY" if url == default_url else "")
+    key = os.environ.get(variable, "").strip()
+    if not key and (found["variable"] or url == OPENAI_URL):
+        raise InputError(f"--model {number}: the variable for its key is not set")
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"--model {number}: its key holds a character that no key has")
+    return Entrant(found["name"], found["name"], url, key or "none")
