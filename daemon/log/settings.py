@@ -9,11 +9,11 @@ DAY = 86_400
 
 
 class LogSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
-    max_bytes: int = Field(4 * 2**30, ge=2**20)
+    max_bytes: int = Field(default=4 * 2**30, ge=2**20)
     """Spans are refused while the embedded log holds this much. It does not apply to Kafka."""
-    max_backlog_seconds: float = Field(3600, ge=1)
+    max_backlog_seconds: float = Field(default=3600, ge=1)
     """Spans are refused while an earlier one has waited this long for an evaluator."""
-    dead_letter_retention_seconds: float = Field(7 * DAY, ge=1)
+    dead_letter_retention_seconds: float = Field(default=7 * DAY, ge=1)
     """How long a dead letter is kept if nobody retries it."""
 
 
@@ -57,19 +57,19 @@ class KafkaSasl(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings
 class KafkaSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
     brokers: list[str] = []
     """Brokers, each as `HOST:PORT`. With none, the embedded log is used."""
-    topic_prefix: str = Field("spanjudge", pattern=r"^[A-Za-z0-9._-]{1,200}$")
+    topic_prefix: str = Field(default="spanjudge", pattern=r"^[A-Za-z0-9._-]{1,200}$")
     """Begins the name of every topic and consumer group."""
-    partitions: int = Field(6, ge=1, le=1024)
+    partitions: int = Field(default=6, ge=1, le=1024)
     """Of the spans and tasks topics, when they are created: the most evaluators, or judges, that can share the work."""
-    replication: int | None = Field(None, ge=1, le=32)
+    replication: int | None = Field(default=None, ge=1, le=32)
     """Copies of each topic that is created. By default 3, or the number of brokers if that is less."""
-    retention_seconds: float = Field(DAY, ge=60)
+    retention_seconds: float = Field(default=DAY, ge=60)
     """How long the spans topic, when it is created, keeps unredacted spans, read or not."""
-    verdict_retention_seconds: float = Field(30 * DAY, ge=60)
+    verdict_retention_seconds: float = Field(default=30 * DAY, ge=60)
     """The same for the tasks and verdicts topics: how far back a reporter can rebuild its store."""
-    session_timeout_seconds: float = Field(10, ge=1, le=300)
+    session_timeout_seconds: float = Field(default=10, ge=1, le=300)
     """How long a worker may be silent before its partitions go to another. Brokers allow 6 or more by default."""
-    collector_topic: str | None = Field(None, pattern=r"^[A-Za-z0-9._-]{1,249}$")
+    collector_topic: str | None = Field(default=None, pattern=r"^[A-Za-z0-9._-]{1,249}$")
     """A topic of traces, written by a Collector's Kafka exporter, for the receiver to read as well."""
     tls: KafkaTls = KafkaTls()
     sasl: KafkaSasl = KafkaSasl()

@@ -106,7 +106,9 @@ class SqliteLog:
         self._span_backlog = Backlog()
 
     @classmethod
-    async def open(cls, folder: Path, settings: LogSettings) -> Self:
+    async def open(cls, folder: Path, settings: LogSettings, *, tidy: bool = True) -> Self:
+        """A visitor beside the daemon turns `tidy` off: its limits may differ, and it must trim nothing by them."""
+
         def connect() -> _FileThread:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             return _FileThread(folder / FILE_NAME)
@@ -116,7 +118,8 @@ class SqliteLog:
             await log._measure()
         except (OSError, sqlite3.Error, LogUnavailable) as error:
             raise UserError(f"can't open {folder / FILE_NAME}: {error}") from error
-        log._keep(asyncio.create_task(log._tidy_forever()))
+        if tidy:
+            log._keep(asyncio.create_task(log._tidy_forever()))
         return log
 
     @property

@@ -47,9 +47,10 @@ logging.getLogger("aiokafka").propagate = False
 class Cluster:
     """Makes the clients of one cluster, and sees that they stop."""
 
-    def __init__(self, settings: KafkaSettings) -> None:
+    def __init__(self, settings: KafkaSettings, has_answered: bool = False) -> None:
         self.settings = settings
-        self.has_answered = False
+        self.has_answered = has_answered
+        """Until then, a failure is the caller's to report."""
         self._options = _connection_options(settings)
         self._stopping: set[asyncio.Task[None]] = set()
         self._warn_after = 0.0

@@ -1,6 +1,7 @@
 """Membership of a consumer group. The member fetches nothing itself: it learns its partitions, and commits."""
 
 import asyncio
+import logging
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -16,12 +17,15 @@ from spanjudge.daemon.log.protocol import LogUnavailable, Position, Reader
 _COMMIT_SECONDS = 2.0
 _REBALANCE_SECONDS = 30
 
+logger = logging.getLogger(__name__)
+
 
 class Member(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, cluster: Cluster, probe: Probe, group: str, topic: str, reader: Reader) -> None:
         self._cluster = cluster
         self._probe = probe
         self._group = group
+        self._topic = topic
         self._reader = reader
         self._readers: set[asyncio.Task[None]] = set()
         self._failure: asyncio.Future[None] = asyncio.Future()
@@ -32,6 +36,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=min(500, session_ms // 5),  # A member hears of a rebalance by its heartbeat.
             rebalance_timeout_ms=_REBALANCE_SECONDS * 1000,
+            metadata_max_age_ms=3000,  # Or a topic that is made after we joined would be found only in 5 minutes.
         )
 
     async def run(self) -> None:
@@ -61,6 +66,8 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         # A discarded consumer can still complete a rebalance while it stops.
         if consumer is None or self._failure.done() or self._readers or consumer.assignment() != set(assigned):
             return
+        if not consumer.partitions_for_topic(self._topic):
+            logger.warning("Waiting for the Kafka topic %s to be created", self._topic)
         consumer.pause(*assigned)  # Every rebalance forgets pauses.
         for where in assigned:
             reading = run_reader(self._reader, self._cluster, self._probe, self._group, where, self._commit)

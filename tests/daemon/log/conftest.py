@@ -38,3 +38,13 @@ def open_kafka(kafka_settings, closing):
         return closing(await KafkaLog.open(KafkaSettings(**settings), LogSettings(**limits)))
 
     return open_log
+
+
+@pytest.fixture(params=["sqlite", "kafka"])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def open_log(request, kind):
+    return request.getfixturevalue(f"open_{kind}")

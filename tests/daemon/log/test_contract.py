@@ -10,11 +10,6 @@ from spanjudge.daemon.log.protocol import Backlog, Position, Topic
 from tests.support.logs import commit, committed, on_first_partition, read_all, refusal, running, until, values
 
 
-@pytest.fixture(params=["sqlite", "kafka"])
-def open_log(request):
-    return request.getfixturevalue(f"open_{request.param}")
-
-
 @pytest.fixture
 async def log(open_log):
     return await open_log()
