@@ -77,6 +77,11 @@ class Verdict(msgspec.Struct, gc=False):
     exempted: int = 0
     """How many faults an exemption removed."""
 
+    @property
+    def tool(self) -> str:
+        """The first tool that a fault names."""
+        return next((fault.tool for fault in self.faults if fault.tool), "") if self.faults else ""
+
     @classmethod
     def passed(cls, reason: str = "", **details: Any) -> Self:
         return cls(Result.PASS, 1.0, reason, details)

@@ -1,7 +1,7 @@
 """Every metric, declared once. The reference in the docs is generated from here."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 AGENT = ("service", "environment", "agent", "traffic")
 """`traffic` is `real`, or `canary` for turns with a case id."""
@@ -17,6 +17,14 @@ class Metric:
     help: str
     extra_labels: bool = False
     """Whether it also carries the labels that the configuration adds."""
+
+
+class Sample(NamedTuple):
+    metric: Metric
+    labels: dict[str, str]
+    value: float
+    exemplar: tuple[str, str, float] | None = None
+    """A trace id, a turn id and a time."""
 
 
 STORED: list[Metric] = []
@@ -44,7 +52,7 @@ SQUARED_WEIGHTS = _declare(STORED, "squared_weights_total", (*RATED, "model"),
 TOOL_CALLS = _declare(STORED, "tool_calls_total", (*AGENT, "tool", "outcome"),
     "Tool calls. `outcome` is `ok`, `failed`, `deferred` or `unknown`.")
 UNJUDGED = _declare(STORED, "unjudged_total", (*RATED, "reason"),
-    "Why a verdict was `not_applicable` or `error`, or a sampled task got none (`expired`).")
+    "Why a verdict was `not_applicable` or `error`, or there was none (`expired`, `backlog`, `crashed`).")
 GAPS = _declare(STORED, "evidence_gaps_total", (*AGENT, "instrumentation", "reason"),
     "Turns that lack evidence, by the reasons that `spanjudge doctor` explains.")
 UNJUDGEABLE = _declare(STORED, "unjudgeable_turns_total", AGENT,
@@ -98,6 +106,8 @@ TRACES_CLOSED = _declare(LIVE, "traces_closed_total", ("reason",),
     "Traces assembled. `reason` is `complete`, `idle`, `age` or `memory`.")
 OPEN_TRACES = _declare(LIVE, "open_traces", (), "Traces that are waiting for more spans.")
 TASKS_SAMPLED = _declare(LIVE, "tasks_sampled_total", ("judge",), "Tasks queued for a model judge.")
+TASKS_THINNED = _declare(LIVE, "tasks_thinned_total", ("judge",),
+    "Tasks left out to keep within a cap. Those that are judged weigh more for it.")
 SAMPLING_THROTTLE = _declare(LIVE, "sampling_throttle", (),
     "The factor by which the caps now lower the sample rate: 1 when they don't.")
 BUDGET_USED = _declare(LIVE, "budget_used_ratio", (),

@@ -1,11 +1,10 @@
 """Weighted counts of passes and fails, and the estimate that they give."""
 
-import math
 from typing import Self
 
 import msgspec
 
-Z_95 = 1.959964
+from spanjudge.judges.calibration import Z_95, wilson
 
 
 class Tally(msgspec.Struct, gc=False):
@@ -43,11 +42,3 @@ class Tally(msgspec.Struct, gc=False):
 
     def bounds(self, z: float = Z_95) -> tuple[float, float]:
         return wilson(self.rate, self.effective_size, z)
-
-
-def wilson(rate: float, size: float, z: float = Z_95) -> tuple[float, float]:
-    pull = z * z / size
-    centre = (rate + pull / 2) / (1 + pull)
-    reach = math.sqrt(max(0.0, pull * rate * (1 - rate) + pull * pull / 4)) / (1 + pull)
-    # Rounding must not put the estimate outside its own interval.
-    return max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach))

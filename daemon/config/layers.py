@@ -1,0 +1,134 @@
+"""The three sources of settings, each as nested values that remember where they were written."""
+
+import difflib
+import os
+import typing
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from spanjudge.daemon.config.settings import Settings
+from spanjudge.daemon.errors import UserError
+
+Place = tuple[str | int, ...]
+PREFIX = "SPANJUDGE_"
+SHORT_FORMS: dict[str, Place] = {
+    "judge_model": ("model", "name"),
+    "sample_rate": ("sampling", "rate"),
+    "kafka": ("kafka", "brokers"),
+}
+"""Flags whose setting lies in a section. The flag's own name works in the file and the environment too."""
+
+
+@dataclass
+class Layers:
+    values: dict[str, Any] = field(default_factory=dict)
+    origins: dict[Place, str] = field(default_factory=dict)
+
+    def origin(self, place: Place) -> str:
+        while place and place not in self.origins:
+            place = place[:-1]
+        return self.origins.get(place, "the configuration")
+
+    def add_file(self, file: Path) -> None:
+        try:
+            # From bytes, so that YAML itself deals with byte-order marks and UTF-16.
+            text = file.read_bytes()
+            root, values = yaml.compose(text, yaml.SafeLoader), yaml.safe_load(text)
+            lines = dict(_lines(root, (), file))
+        except OSError as error:
+            raise UserError(f"{file}: {error.strerror}") from None
+        except yaml.MarkedYAMLError as error:
+            # Not the error's own text, which quotes the line and so perhaps a secret.
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise UserError(f"{file}:{line}: not valid YAML: {error.problem}") from None
+        except (yaml.YAMLError, RecursionError, ValueError):
+            raise UserError(f"{file}: not valid YAML; save it as UTF-8 text") from None
+        if not isinstance(values or {}, dict):
+            raise UserError(f"{file}:1: expected settings, like `sample_rate: 0.1`")
+        self.origins.update(lines)
+        for key, value in (values or {}).items():
+            self._put((str(key),), value, lines.get((str(key),), str(file)))
+
+    def add_environment(self) -> None:
+        for variable, text in sorted(os.environ.items()):
+            if not variable.startswith(PREFIX) or variable == f"{PREFIX}CONFIG" or not text:
+                continue
+            place = tuple(variable.removeprefix(PREFIX).lower().split("__"))
+            # Kubernetes makes variables such as SPANJUDGE_PORT for a service of that name: only a near miss is a typo.
+            if len(place) > 1 or difflib.get_close_matches(place[0], [*Settings.model_fields, *SHORT_FORMS], 1, 0.85):
+                self._put(place, _from_text(text, variable), variable)
+
+    def add_flags(self, flags: Mapping[str, Any], within: Place = ()) -> None:
+        for name, value in flags.items():
+            place = (*within, name)
+            if isinstance(value, Mapping):
+                self.add_flags(value, place)
+            elif value is not None:
+                short = next((flag for flag, long in SHORT_FORMS.items() if long == place), name)
+                self._put(place, value, f"--{short.replace('_', '-')}")
+
+    def _put(self, place: Place, value: Any, origin: str) -> None:
+        if len(place) == 1 and not isinstance(value, dict):
+            place = SHORT_FORMS.get(str(place[0]), place)
+        if isinstance(value, dict) and value:
+            self.origins.setdefault(place, origin)
+            for key, inner in value.items():
+                inside = (*place, str(key))
+                self._put(inside, inner, origin if origin.startswith(PREFIX) else self.origins.get(inside, origin))
+            return
+        if isinstance(value, str) and typing.get_origin(annotation_at(place)) is list:
+            value = [part.strip() for part in value.split(",") if part.strip()]
+        section = self.values
+        for key in map(str, place[:-1]):
+            if not isinstance(section.get(key), dict):
+                section[key] = {}
+            section = section[key]
+        section[str(place[-1])] = value
+        self.origins[place] = origin
+
+
+def section_in(annotation: Any) -> type[BaseModel] | None:
+    """The section that a field holds, alone or in a list, a map or an optional."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(section_in, typing.get_args(annotation))), None)
+
+
+def annotation_at(place: Place) -> Any:
+    annotation: Any = Settings
+    for key in place:
+        if typing.get_origin(annotation) in (list, dict):
+            annotation = typing.get_args(annotation)[-1]
+        elif (section := section_in(annotation)) and key in section.model_fields:
+            annotation = section.model_fields[str(key)].annotation
+        else:
+            return None
+    return annotation
+
+
+def _from_text(text: str, variable: str) -> Any:
+    if text != "null" and not text.startswith(("{", '["', "[{", "[]")):
+        return text
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        raise UserError(f"{variable}: not valid JSON") from None
+
+
+def _lines(node: yaml.Node | None, place: Place, file: Path) -> Iterator[tuple[Place, str]]:
+    children: dict[str | int, tuple[int, yaml.Node]] = {}
+    if isinstance(node, yaml.SequenceNode):
+        children = {index: (item.start_mark.line, item) for index, item in enumerate(node.value)}
+    elif isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            if key.value in children:  # YAML would silently keep the last.
+                raise UserError(f"{file}:{key.start_mark.line + 1}: `{key.value}` is set twice")
+            children[key.value] = key.start_mark.line, value
+    for name, (line, child) in children.items():
+        yield (*place, name), f"{file}:{line + 1}"
+        yield from _lines(child, (*place, name), file)

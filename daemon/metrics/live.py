@@ -1,0 +1,40 @@
+"""The metrics that a process keeps about its own work."""
+
+from collections.abc import Iterator
+
+from spanjudge.daemon.metrics import catalog
+from spanjudge.daemon.metrics.catalog import Metric, Sample
+
+STARTING_AT_ZERO = {
+    catalog.TRACES_CLOSED: ("complete", "idle", "age", "memory"),
+    catalog.DEAD_LETTERS: ("evaluator", "judge", "reporter"),
+    catalog.MODEL_FAILURES: ("unreachable", "timeout", "rate_limited", "server_error", "quota", "refused"),
+    catalog.REQUESTS_REFUSED: ("backlog", "log_full", "disk_full", "unreachable"),
+    catalog.VERDICTS_EXPORTED: ("ok", "dropped"),
+}
+"""A counter that is born at 1 shows no increase, so an alert would miss the first."""
+
+
+class LiveMetrics:
+    """Label values come from closed sets in the code, never from a span."""
+
+    def __init__(self) -> None:
+        self._values: dict[Metric, dict[tuple[str, ...], float]] = {metric: {} for metric in catalog.LIVE}
+        for metric in catalog.LIVE:
+            if metric.kind == "counter" and not metric.labels:
+                self.set(metric, value=0)
+        for metric, labels in STARTING_AT_ZERO.items():
+            for label in labels:
+                self.set(metric, label, value=0)
+
+    def add(self, metric: Metric, *labels: str, amount: float = 1) -> None:
+        values = self._values[metric]
+        values[labels] = values.get(labels, 0) + amount
+
+    def set(self, metric: Metric, *labels: str, value: float) -> None:
+        self._values[metric][labels] = value
+
+    def samples(self) -> Iterator[Sample]:
+        for metric, values in self._values.items():
+            for labels, value in values.items():
+                yield Sample(metric, dict(zip(metric.labels, map(str, labels), strict=True)), value)

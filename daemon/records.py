@@ -1,0 +1,194 @@
+"""What the log's records hold. These are stored formats: a field may be added, with a default, but never changed.
+
+spans          one byte of `Payload`, then an OTLP protobuf request or a `Retry`
+tasks          a `Task`
+verdicts       a list of `Entry`
+dead-letters   a `DeadLetter`
+
+All but OTLP is JSON. The log compresses each record and marks it with the format's version.
+"""
+
+import json
+import re
+from enum import Enum
+from typing import Any, Literal
+
+import msgspec
+
+from spanjudge.collectors.span import Trace
+from spanjudge.collectors.turn import Turn
+from spanjudge.judges.verdict import Result, Verdict
+
+
+class Payload(bytes, Enum):
+    TRACES = b"t"
+    LOGS = b"l"
+    RETRY = b"r"
+
+
+class Subject(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The labels that a turn is counted under."""
+
+    service: str
+    environment: str
+    agent: str
+    traffic: str
+    model: str = ""
+    extra: tuple[tuple[str, str], ...] = ()
+
+
+class Outcome(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A verdict without its words: all that counting needs."""
+
+    judge: str
+    version: str
+    result: Result | None
+    """None when the judge gave no verdict at all, as for an expired task."""
+    score: float | None = None
+    cause: str = ""
+    exempted: bool = False
+    tool: str = ""
+    """The tool that the first fault names."""
+    measures: tuple[tuple[str, float, float], ...] = ()
+    """Figures that are pooled beside the pass rate, each as name, numerator and denominator."""
+
+
+class Usage(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    model: str
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None
+    seconds: float
+
+
+class Counts(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What is counted once for a turn, whatever its judges say."""
+
+    calls: tuple[tuple[str, str], ...] = ()
+    """Each call's tool and outcome."""
+    gaps: tuple[str, ...] = ()
+    instrumentation: str = ""
+
+
+class Evidence(msgspec.Struct, gc=False):
+    """A turn and verdicts on it, already redacted."""
+
+    turn: Turn
+    verdicts: list[Verdict]
+
+
+class Report(msgspec.Struct, tag="report", omit_defaults=True, gc=False):
+    """A turn with the outcomes of its checks, or one later verdict on it."""
+
+    turn_id: str
+    at: float
+    """When the turn reached the log."""
+    subject: Subject
+    weight: float
+    outcomes: tuple[Outcome, ...]
+    counts: Counts | None = None
+    """None for a later verdict."""
+    usage: Usage | None = None
+    evidence: msgspec.Raw = msgspec.Raw()
+    """An `Evidence`, for a turn that failed or was sampled."""
+    sampled: bool = False
+    """The turn was picked blind to how it went, so it may stand in the review queue."""
+
+    @property
+    def key(self) -> str:
+        """Equal for a repeat, and for nothing else."""
+        if self.counts is not None:
+            return self.turn_id
+        outcome = self.outcomes[0]
+        return f"{self.turn_id}/{outcome.judge}" if outcome.result else f"{self.turn_id}/{outcome.judge}/none"
+
+
+class Skip(msgspec.Struct, tag="skip", gc=False):
+    """Traces that gave no turn."""
+
+    service: str
+    environment: str
+    reason: str
+    traces: int
+
+
+class Label(msgspec.Struct, tag="label", gc=False):
+    """What a person says the verdict should have been. The latest for a turn and judge stands."""
+
+    at: float
+    trace_id: str
+    turn_id: str
+    judge: str
+    version: str
+    result: Literal["pass", "fail"]
+    """What the judge said."""
+    label: Literal["pass", "fail"]
+    source: Literal["page", "review"]
+    """Only labels from the review queue are a random sample."""
+
+
+Entry = Report | Skip | Label
+
+
+class Task(msgspec.Struct, gc=False):
+    judge: str
+    at: float
+    subject: Subject
+    evidence: msgspec.Raw
+    """An `Evidence`: the turn, with the verdicts of its checks."""
+    draw: float
+    """Uniform in [0, 1), and below `probability`. A cap thins the sample by lowering the one towards the other."""
+    probability: float
+    floor: float = 0.0
+    """The part of `probability` that a cap takes last."""
+    conversation: str = ""
+    """When set, the task waits until the conversation is quiet, and a later turn replaces it."""
+    ended_ns: int = 0
+
+
+class Retry(msgspec.Struct, gc=False):
+    """An assembled trace to judge again."""
+
+    trace: Trace
+    judge: str = ""
+    """Only this judge, when the rest have had their say."""
+
+
+class DeadLetter(msgspec.Struct, gc=False):
+    """To retry it, append `value` to `partition` of `topic`."""
+
+    stage: str
+    error: str
+    """Redacted. `value` is not."""
+    topic: str
+    partition: int
+    value: bytes
+    trace_id: str = ""
+
+
+_encoder = msgspec.json.Encoder(enc_hook=repr)
+
+
+def encode(value: Any) -> bytes:
+    try:
+        return _encoder.encode(value)
+    except (UnicodeEncodeError, TypeError):
+        # Half a surrogate pair or an odd key somewhere inside: the slow way round saves the rest.
+        return _encoder.encode(_mended(value))
+
+
+def _mended(value: Any) -> Any:
+    if isinstance(value, str):
+        return re.sub("[\ud800-\udfff]", "\ufffd", value)
+    if isinstance(value, msgspec.Struct):
+        return type(value)(**{name: _mended(field) for name, field in msgspec.structs.asdict(value).items()})
+    if isinstance(value, dict):
+        return {_mended(k) if isinstance(k, str) else json.dumps(k, default=repr): _mended(v) for k, v in value.items()}
+    return [_mended(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+decode_entries = msgspec.json.Decoder(list[Entry]).decode
+decode_evidence = msgspec.json.Decoder(Evidence).decode
+decode_task = msgspec.json.Decoder(Task).decode
+decode_retry = msgspec.json.Decoder(Retry).decode
+decode_dead_letter = msgspec.json.Decoder(DeadLetter).decode

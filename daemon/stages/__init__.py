@@ -1,0 +1,1 @@
+"""The four roles. Each knows the others only through the log."""

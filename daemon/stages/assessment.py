@@ -1,0 +1,139 @@
+"""What the evaluator makes of closed traces: reports, tasks and dead letters, gathered for one append."""
+
+import hashlib
+import zlib
+from collections import Counter
+
+import msgspec
+
+from spanjudge.collectors.reading import read_trace
+from spanjudge.collectors.span import Trace
+from spanjudge.collectors.turn import Turn
+from spanjudge.daemon.log.protocol import Topic
+from spanjudge.daemon.metrics import catalog
+from spanjudge.daemon.records import DeadLetter, Evidence, Outcome, Payload, Report, Retry, Skip, Task, encode
+from spanjudge.daemon.sampling import Chance, Sampler
+from spanjudge.daemon.stages import summaries
+from spanjudge.daemon.stages.context import Context
+from spanjudge.judges.panel import CRASHED
+from spanjudge.judges.protocol import ModelJudge
+from spanjudge.judges.verdict import Verdict
+
+MAX_WAITING_TASKS = 200_000
+"""Past this, sampling stops, so that a model outage can't fill the log and stop the checks."""
+
+
+class Assessor:
+    """Serves one partition of spans."""
+
+    def __init__(self, context: Context, partition: int) -> None:
+        self._context, self._partition = context, partition
+        self._sampler = Sampler(context.secret, context.log.partitions(Topic.SPANS))
+        self._reports: list[bytes] = []
+        self._tasks: list[tuple[int, bytes]] = []
+        self._letters: list[DeadLetter] = []
+        self._skips: Counter[tuple[str, str, str]] = Counter()
+
+    @property
+    def pending(self) -> int:
+        return len(self._reports) + len(self._tasks) + len(self._letters)
+
+    def assess(self, trace: Trace, at: float, only: str = "") -> list[str]:
+        """Judges a trace's turns, and returns their anchors. `only` retries one judge."""
+        try:
+            reading = read_trace(trace, self._context.current.attributes)
+            if reading.skipped and not reading.turns:
+                self._skips[reading.service, reading.environment, reading.skipped] += 1
+            for turn in reading.turns:
+                self._assess_turn(trace, turn, at, only)
+        except Exception as error:
+            self._set_aside(Retry(trace, only), repr(error))
+            return list(trace.spans)
+        return [turn.span_id for turn in reading.turns]
+
+    def recall(self, trace: Trace) -> list[str]:
+        """The anchors of a trace that was judged before a restart."""
+        try:
+            return [turn.span_id for turn in read_trace(trace).turns]
+        except Exception:
+            return list(trace.spans)
+
+    def unreadable(self, value: bytes, error: Exception) -> None:
+        self._letters.append(DeadLetter("evaluator", repr(error), Topic.SPANS, self._partition, value))
+
+    async def publish(self) -> None:
+        skips = [encode(Skip(*labels, traces)) for labels, traces in self._skips.items()]
+        await self._context.append(Topic.TASKS, self._tasks)
+        await self._context.report(self._partition, self._reports + skips)
+        for letter in self._letters:
+            await self._context.bury(letter)
+        self._reports, self._tasks, self._letters, self._skips = [], [], [], Counter()
+
+    def _assess_turn(self, trace: Trace, turn: Turn, at: float, only: str) -> None:
+        settings, panel, redactor, _ = self._context.current
+        turn = panel.with_references(turn)
+        verdicts, undecided = panel.judge(turn)
+        verdicts = [v for v in verdicts if v.cause != "no_reference" and (not only or v.judge == only)]
+        if only and not verdicts:
+            return
+        outcomes = [self._outcome(trace, verdict) for verdict in verdicts]
+        chosen, for_review = ([], False) if only else self._choose(turn, undecided, at)
+        if chosen and self._context.backlogs[Topic.TASKS].records > MAX_WAITING_TASKS:
+            outcomes += [Outcome(judge.name, judge.version, None, cause="backlog") for judge, _, _ in chosen]
+            chosen = []
+
+        subject = summaries.subject_of(turn, settings)
+        counts = None if only else summaries.counts_of(turn, verdicts)
+        report = Report(turn.turn_id, at, subject, turn.weight, tuple(outcomes), counts, sampled=for_review)
+        keep = for_review or summaries.worth_keeping(verdicts)
+        if keep or chosen:
+            evidence = summaries.redacted(Evidence(turn, verdicts), redactor)
+            whole = msgspec.Raw(encode(evidence))
+            if keep:
+                bare = None if settings.store.keep_content else summaries.without_content(evidence)
+                report.evidence = msgspec.Raw(encode(bare)) if bare else whole
+            for judge, chance, conversation in chosen:
+                self._queue(Task(judge.name, at, subject, whole, *chance, conversation, turn.end_ns), turn)
+        self._reports.append(encode(report))
+        self._context.exporter.offer(turn, verdicts, redactor)
+
+    def _outcome(self, trace: Trace, verdict: Verdict) -> Outcome:
+        if verdict.cause != CRASHED:
+            return summaries.outcome_of(verdict)
+        # The other judges' verdicts stand. This one is counted when its dead letter is retried.
+        self._set_aside(Retry(trace, verdict.judge), f"{verdict.judge}: {verdict.reason}")
+        return Outcome(verdict.judge, verdict.version, None, cause=CRASHED)
+
+    def _choose(
+        self, turn: Turn, undecided: list[ModelJudge], at: float
+    ) -> tuple[list[tuple[ModelJudge, Chance, str]], bool]:
+        """The model judges that get this turn, and whether it goes to the review queue."""
+        settings, panel, _, _ = self._context.current
+        sampling = settings.sampling
+        chosen = [(judge, Chance(0.0, 1.0, 1.0), "") for judge in undecided]
+        if not (panel.sampled or sampling.review_rate):
+            return chosen, False
+        for_turn = self._sampler.for_turn(sampling, turn, at)
+        for judge in panel.sampled:
+            if judge.scope == "conversation" and turn.conversation_id:
+                conversation = "\n".join((turn.service, turn.environment, turn.agent, turn.conversation_id))
+                chance = self._sampler.for_conversation(sampling, judge.name, turn, conversation)
+            else:
+                conversation, chance = "", self._sampler.for_judge(sampling, judge.name, turn, for_turn)
+            if chance.won and judge not in undecided:
+                chosen.append((judge, chance, conversation and _digest(conversation)))
+        return chosen, for_turn.won
+
+    def _queue(self, task: Task, turn: Turn) -> None:
+        key = (task.conversation or turn.turn_id).encode()
+        self._tasks.append((zlib.crc32(key) % self._context.log.partitions(Topic.TASKS), encode(task)))
+        self._context.metrics.add(catalog.TASKS_SAMPLED, task.judge)
+
+    def _set_aside(self, retry: Retry, error: str) -> None:
+        value = Payload.RETRY.value + encode(retry)
+        self._letters.append(DeadLetter("evaluator", error, Topic.SPANS, self._partition, value, retry.trace.trace_id))
+
+
+def _digest(conversation: str) -> str:
+    """A conversation id may be an e-mail address, and tasks hold only what is redacted."""
+    return hashlib.blake2b(conversation.encode(errors="replace"), digest_size=16).hexdigest()

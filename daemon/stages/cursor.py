@@ -1,0 +1,57 @@
+"""A stage's place in one partition, and the partition's clock."""
+
+import asyncio
+import contextlib
+import time
+from typing import Self
+
+from spanjudge.daemon.log.protocol import Partition, Position, Record
+
+POLL_SECONDS = 0.25
+COMMIT_SECONDS = 0.5
+
+
+class Cursor:
+    """Commits now and then, and once more on leaving."""
+
+    def __init__(self, partition: Partition, start: int) -> None:
+        self._partition = partition
+        self.next = start
+        self.clock = 0.0
+        """The latest append time read so far. It is the same whenever these records are read."""
+        self.caught_up = False
+        self._ticked = self._commit_due = time.monotonic()
+        self._safe = self._committed = partition.committed
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._commit(), 1.5)
+
+    async def read(self) -> list[Record]:
+        records = await self._partition.read(self.next, POLL_SECONDS)
+        self.caught_up = not records
+        return records
+
+    def reach(self, record: Record) -> None:
+        self.clock = max(self.clock, record.at)
+        self._ticked = time.monotonic()
+        self.next = record.offset + 1
+
+    @property
+    def now(self) -> float:
+        """Runs on once the partition is quiet. By elapsed time, since our wall clock may differ from the broker's."""
+        return self.clock + (time.monotonic() - self._ticked if self.caught_up else 0.0)
+
+    async def secure(self, position: Position) -> None:
+        """Says that everything made before `position` is durable."""
+        self._safe = position
+        if time.monotonic() >= self._commit_due:
+            await self._commit()
+
+    async def _commit(self) -> None:
+        if (safe := self._safe) != self._committed:
+            await self._partition.commit(safe)
+            self._committed, self._commit_due = safe, time.monotonic() + COMMIT_SECONDS

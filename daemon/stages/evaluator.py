@@ -1,0 +1,121 @@
+"""The evaluator: spans in, assembled and checked, reports and tasks out.
+
+It never commits past the first record of an open trace. After a restart it reads from further back still, to learn
+which traces were closed: their tails would otherwise look like traces without a root. What had closed before the
+committed mark is not reported again, and the reporter drops whatever is repeated after it.
+"""
+
+import asyncio
+import time
+
+from spanjudge.collectors.assembly import Assembler
+from spanjudge.collectors.otlp.decode import decode_logs, decode_spans
+from spanjudge.daemon.log.protocol import Partition, Position, Record, Topic
+from spanjudge.daemon.metrics import catalog
+from spanjudge.daemon.records import Payload, decode_retry
+from spanjudge.daemon.stages.assessment import Assessor
+from spanjudge.daemon.stages.context import Context
+from spanjudge.daemon.stages.cursor import Cursor
+
+SLICE_SECONDS = 0.002
+"""How long to judge before letting the receivers run. An acknowledgement takes several turns of the event loop."""
+PUBLISH_SECONDS = 0.1
+MAX_PENDING = 1_000
+
+
+class Evaluator:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._workers: set[_Worker] = set()
+
+    @property
+    def busy(self) -> bool:
+        return any(worker.busy for worker in self._workers)
+
+    async def run(self) -> None:
+        await self._context.log.share(Topic.SPANS, self._read)
+
+    async def _read(self, partition: Partition) -> None:
+        worker = _Worker(self._context, partition)
+        self._workers.add(worker)
+        try:
+            async with worker.cursor:
+                while True:
+                    self._share_out(worker)
+                    await worker.step()
+        finally:
+            self._workers.remove(worker)
+            self._share_out(worker)
+
+    def _share_out(self, worker: "_Worker") -> None:
+        worker.assembler.room = self._context.current.settings.assembly.max_open_bytes // (len(self._workers) or 1)
+        self._context.metrics.set(catalog.OPEN_TRACES, value=sum(len(each.assembler) for each in self._workers))
+
+
+class _Worker:
+    """Lives as long as its partition is assigned."""
+
+    def __init__(self, context: Context, partition: Partition) -> None:
+        self._metrics = context.metrics
+        self._resumed = partition.committed
+        self.cursor = Cursor(partition, self._resumed.recall)
+        self.assembler = Assembler(context.current.settings.assembly)
+        self._assessor = Assessor(context, partition.number)
+        self._publish_due = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return not self.cursor.caught_up or self.assembler.settling or self._assessor.pending > 0
+
+    async def step(self) -> None:
+        records = await self.cursor.read()
+        for record in records:
+            again = record.offset < self._resumed.mark
+            self.cursor.reach(record)
+            await self._close_due(again)
+            self._take(record, again)
+            await self._close_due(again)
+        if not records:
+            await self._close_due(again=False)
+        if not records or time.monotonic() >= self._publish_due:
+            await self._assessor.publish()
+            await self.cursor.secure(self._position())
+            self._publish_due = time.monotonic() + PUBLISH_SECONDS
+
+    def _take(self, record: Record, again: bool) -> None:
+        try:
+            payload, body = Payload(record.value[:1]), record.value[1:]
+            if payload is not Payload.RETRY:
+                items = decode_spans(body) if payload is Payload.TRACES else decode_logs(body)
+                self.assembler.add(items, record.offset, self.cursor.clock)
+            elif not again:
+                retry = decode_retry(body)
+                self._assessor.assess(retry.trace, self.cursor.clock, retry.judge)
+        except Exception as error:
+            if not again:
+                self._assessor.unreadable(record.value, error)
+
+    async def _close_due(self, again: bool) -> None:
+        await asyncio.sleep(0)
+        now, pause_at = self.cursor.now, time.monotonic() + SLICE_SECONDS
+        while closed := self.assembler.close_one(now):
+            # Memory may have run short at another moment the first time, so only the reporter can tell those repeats.
+            if closed.first_offset < self._resumed.offset or (again and closed.reason != "memory"):
+                anchors = self._assessor.recall(closed.trace)
+            else:
+                anchors = self._assessor.assess(closed.trace, closed.at) if closed.trace.spans else []
+                self._metrics.add(catalog.TRACES_CLOSED, closed.reason)
+            self.assembler.remember(closed, anchors)
+            if time.monotonic() >= pause_at:
+                await (self._assessor.publish() if self._assessor.pending >= MAX_PENDING else asyncio.sleep(0))
+                pause_at = time.monotonic() + SLICE_SECONDS
+        if not again:
+            self._metrics.add(catalog.LATE_SPANS, amount=self.assembler.late_spans)
+        self.assembler.late_spans = 0
+
+    def _position(self) -> Position:
+        resumed = self._resumed
+        offset, recall = self.assembler.needs(self.cursor.next)
+        if offset < resumed.offset or self.cursor.next < resumed.mark:
+            return Position(resumed.offset, max(resumed.mark, self.cursor.next), resumed.recall)
+        return Position(offset, self.cursor.next, recall)

@@ -1,0 +1,146 @@
+"""One task, from the question to its report, through whatever the model's server does meanwhile."""
+
+import asyncio
+import contextlib
+import random
+import time
+from typing import Self
+
+import msgspec
+
+from spanjudge.daemon.log.protocol import Record, Topic
+from spanjudge.daemon.metrics import catalog
+from spanjudge.daemon.records import DeadLetter, Evidence, Outcome, Report, Task, Usage, decode_evidence, encode
+from spanjudge.daemon.stages import summaries
+from spanjudge.daemon.stages.context import Context
+from spanjudge.judges.model.client import Models
+from spanjudge.judges.model.settings import ModelSettings
+from spanjudge.judges.panel import CRASHED
+from spanjudge.judges.protocol import Model, ModelJudge, ModelUnavailable
+from spanjudge.judges.verdict import Result, Verdict
+
+LONGEST_BACKOFF_SECONDS = 15
+LONGEST_RETRY_AFTER_SECONDS = 300
+STRIKES = 10
+"""A task that fails this often while others succeed is itself the trouble, and gets an `error`."""
+PROMPT_OVERHEAD_TOKENS = 1_200
+
+
+class Bench:
+    """What all of a process's hearings share: the connections, the limit on requests, and any pause."""
+
+    def __init__(self, context: Context) -> None:
+        self.slots = asyncio.Semaphore(context.current.settings.sampling.concurrency)
+        self.answers = 0
+        self.paused_until: dict[str, float] = {}
+        self._exits = contextlib.AsyncExitStack()
+        self._models: tuple[ModelSettings, Models] | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._exits.aclose()
+
+    async def model(self, settings: ModelSettings, judge: str) -> Model:
+        # After a reload the former connections stay open, for the requests that are still on them.
+        if self._models is None or self._models[0] != settings:
+            self._models = settings, await self._exits.enter_async_context(Models(settings))
+        return self._models[1].for_judge(judge)
+
+
+class Hearing:
+    def __init__(self, context: Context, bench: Bench, partition: int, record: Record, task: Task) -> None:
+        self._context, self._bench, self._partition = context, bench, partition
+        self._record, self._task = record, task
+        self._evidence = decode_evidence(task.evidence)
+        self.estimate = (0.0, 0.0) if self._settled() else self._estimate()
+        """The tokens and dollars to reserve."""
+
+    @property
+    def expired(self) -> bool:
+        waited = time.time() - max(self._task.at, self._record.at)
+        return waited > self._context.current.settings.sampling.task_max_age_seconds
+
+    async def hold(self) -> tuple[float, float]:
+        """Returns, with the tokens and dollars spent, once what came of the task is durable."""
+        verdict = self._settled() or await self._ask()
+        if verdict is None:
+            judge = self._judge()
+            await self._report(Outcome(self._task.judge, judge.version if judge else "", None, cause="expired"))
+        elif verdict.cause == CRASHED:
+            trace_id = self._evidence.turn.trace_id
+            letter = DeadLetter("judge", verdict.reason, Topic.TASKS, self._partition, self._record.value, trace_id)
+            await self._context.bury(letter)
+            await self._report(Outcome(verdict.judge, verdict.version, None, cause=CRASHED))
+        else:
+            await self._report(summaries.outcome_of(verdict), verdict)
+            self._context.exporter.offer(self._evidence.turn, [verdict], self._context.current.redactor)
+        if verdict is None or (call := verdict.model_call) is None:
+            return 0.0, 0.0
+        # A server that reports no usage must not make the cap endless.
+        return (call.prompt_tokens + call.completion_tokens, call.cost or 0.0) if call.prompt_tokens else self.estimate
+
+    def _judge(self) -> ModelJudge | None:
+        """None while this process's configuration lacks the judge or its model."""
+        settings, panel, _, _ = self._context.current
+        judge = panel.known.get(self._task.judge)
+        return judge if isinstance(judge, ModelJudge) and settings.model.name_for(judge.name) else None
+
+    def _settled(self) -> Verdict | None:
+        if judge := self._judge():
+            return self._context.current.panel.settle(judge, self._evidence.turn)
+        return None
+
+    def _estimate(self) -> tuple[float, float]:
+        settings = self._context.current.settings.model
+        tokens = min(len(self._task.evidence) // 4, settings.max_prompt_tokens) + PROMPT_OVERHEAD_TOKENS
+        price = settings.price_of(settings.name_for(self._task.judge) or "")
+        return tokens, price.cost(tokens, PROMPT_OVERHEAD_TOKENS // 4) if price else 0.0
+
+    async def _ask(self) -> Verdict | None:
+        """None if the task expires first."""
+        bench, backoff, strikes = self._bench, 0.5, 0
+        answers_before = bench.answers
+        while not self.expired:
+            settings, panel, _, _ = self._context.current
+            if (judge := self._judge()) is None:
+                problem = f"a task is for {self._task.judge}, and this process has no such judge or no model for it"
+                self._context.complain("no judge", f"{problem}: give every role the same configuration")
+                return Verdict(Result.ERROR, reason=problem, cause=CRASHED, judge=self._task.judge)
+            model = await bench.model(settings.model, judge.name)
+            if (pause := bench.paused_until.get(model.name, 0) - time.monotonic()) > 0:
+                await asyncio.sleep(min(pause, 1) + random.random() / 2)
+                continue
+            try:
+                verdict = await panel.ask(judge, self._evidence.turn, model)
+            except ModelUnavailable as error:
+                self._context.metrics.add(catalog.MODEL_FAILURES, error.cause)
+                self._context.complain(f"model {error.cause}", f"tasks are waiting for {model.name}: {error}")
+                strikes += error.cause in ("timeout", "server_error") and bench.answers > answers_before
+                if strikes >= STRIKES:
+                    return Verdict(Result.ERROR, None, str(error), {}, [], error.cause, None, judge.name, judge.version)
+                answers_before, backoff = bench.answers, min(2 * backoff, LONGEST_BACKOFF_SECONDS)
+                if error.retry_after or error.cause in ("quota", "refused"):
+                    wait = min(error.retry_after or backoff, LONGEST_RETRY_AFTER_SECONDS)
+                    bench.paused_until[model.name] = time.monotonic() + wait
+                else:
+                    await asyncio.sleep(backoff * random.uniform(0.5, 1))
+            else:
+                bench.answers += 1
+                return verdict
+        return None
+
+    async def _report(self, outcome: Outcome, verdict: Verdict | None = None) -> None:
+        settings, _, redactor, _ = self._context.current
+        task, turn = self._task, self._evidence.turn
+        report = Report(turn.turn_id, task.at, task.subject, turn.weight / task.probability, (outcome,))
+        if verdict and (call := verdict.model_call):
+            report.usage = Usage(
+                call.model, call.prompt_tokens, call.completion_tokens, call.cost, call.latency_seconds
+            )
+        if verdict and (verdict.model_call or verdict.result != Result.NOT_APPLICABLE):
+            evidence = Evidence(turn, [*self._evidence.verdicts, redactor.verdict(verdict)])
+            kept = evidence if settings.store.keep_content else summaries.without_content(evidence)
+            report.evidence, report.sampled = msgspec.Raw(encode(kept)), True
+        await self._context.report(self._partition, [encode(report)])

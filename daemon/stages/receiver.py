@@ -1,0 +1,31 @@
+"""The receiver: a batch is acknowledged only once it is in the log."""
+
+from spanjudge.collectors.otlp.batch import Batch, Signal
+from spanjudge.collectors.otlp.ingest import Busy
+from spanjudge.daemon.log.protocol import LogUnavailable, Topic
+from spanjudge.daemon.metrics import catalog
+from spanjudge.daemon.records import Payload
+from spanjudge.daemon.stages.context import Context
+
+
+class Receiver:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def accept(self, batch: Batch) -> None:
+        log, metrics = self._context.log, self._context.metrics
+        traces = batch.signal is Signal.TRACES
+        if batch.count:
+            payload = Payload.TRACES if traces else Payload.LOGS
+            parts = batch.split(log.partitions(Topic.SPANS))
+            try:
+                await log.append(Topic.SPANS, [(partition, payload.value + body) for partition, body in parts])
+            except LogUnavailable as error:
+                self._context.complain("refusing", f"asking senders to retry: {error}")
+                raise Busy(error.cause, str(error), error.retry_after) from error
+        metrics.add(catalog.SPANS_RECEIVED if traces else catalog.LOGS_RECEIVED, amount=batch.count)
+        for reason, count in batch.rejected.items():
+            metrics.add(catalog.RECORDS_REJECTED, reason, amount=count)
+
+    def refused(self, reason: str) -> None:
+        self._context.metrics.add(catalog.REQUESTS_REFUSED, reason)

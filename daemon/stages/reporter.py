@@ -1,0 +1,122 @@
+"""The reporter: folds every verdict into its own store, and drops repeats in the transaction that moves its place."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from spanjudge.daemon.errors import UserError
+from spanjudge.daemon.log.protocol import Partition, Position, Record, Topic
+from spanjudge.daemon.quality.baseline import baseline
+from spanjudge.daemon.quality.tally import Tally
+from spanjudge.daemon.quality.windows import BASELINE_WINDOW
+from spanjudge.daemon.records import DeadLetter, decode_entries
+from spanjudge.daemon.stages.context import Context
+from spanjudge.daemon.stages.cursor import Cursor
+from spanjudge.daemon.store import folding, rates, turns
+from spanjudge.daemon.store.database import Database
+
+T = TypeVar("T")
+
+GATHER_SECONDS = 0.25
+"""A transaction costs much the same for one report as for a thousand."""
+BEHIND_SECONDS = 120
+TIDY_SECONDS = 10
+
+
+class Reporter:
+    def __init__(self, context: Context, database: Database) -> None:
+        self._context = context
+        self.database = database
+        self.baselines: dict[int, Tally | None] = {}
+        """By series id."""
+        self._behind: set[int] = set()
+        self._cursors: list[Cursor] = []
+
+    @property
+    def behind(self) -> bool:
+        """While it works through old verdicts, as when rebuilding its store, its figures are not today's."""
+        return bool(self._behind)
+
+    @property
+    def busy(self) -> bool:
+        return not all(cursor.caught_up for cursor in self._cursors)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._context.log.follow(Topic.VERDICTS, self._read))
+            group.create_task(self._tidy())
+
+    async def _read(self, partition: Partition) -> None:
+        start = folding.position(self.database.reader, self._context.log.identity, partition.number)
+        async with Cursor(partition, start) as cursor:
+            self._cursors.append(cursor)
+            while True:
+                records = await cursor.read()
+                late = bool(records) and records[-1].at < time.time() - BEHIND_SECONDS
+                (self._behind.add if late else self._behind.discard)(partition.number)
+                if records:
+                    await self._fold(partition.number, records)
+                    cursor.reach(records[-1])
+                await cursor.secure(Position(cursor.next, cursor.next, cursor.next))
+                if records:
+                    await asyncio.sleep(GATHER_SECONDS if records[-1].at > time.time() - 1 else 0)
+
+    async def _fold(self, partition: int, records: list[Record]) -> None:
+        context, last = self._context, records[-1]
+
+        def advance(db: sqlite3.Connection) -> None:
+            folding.advance(db, context.log.identity, partition, last.offset + 1)
+
+        def fold(db: sqlite3.Connection) -> None:
+            entries = [entry for record in records for entry in decode_entries(record.value)]
+            folding.fold(db, entries, context.current.settings, last.at)
+            advance(db)
+
+        try:
+            await self._write(fold)
+        except Exception as error:
+            if type(error) is sqlite3.DatabaseError:
+                raise UserError(f"the store is damaged ({error}): move store.db away and start again") from error
+            if len(records) > 1:
+                for record in records:
+                    await self._fold(partition, [record])
+            else:
+                await context.bury(DeadLetter("reporter", repr(error), Topic.VERDICTS, partition, last.value))
+                await self._write(advance)
+
+    async def _write(self, change: Callable[[sqlite3.Connection], T]) -> T:
+        """Waits out a full or failing disk."""
+        while True:
+            try:
+                async with self.database.transaction() as db:
+                    return change(db)
+            except sqlite3.OperationalError as error:
+                self._context.complain("store", f"can't write to the store, and will keep trying: {error}")
+                await asyncio.sleep(1)
+
+    async def _tidy(self) -> None:
+        tidied = -1
+        while True:
+            now = time.time()
+            while await self._write(self._drop_old_turns):
+                pass  # A few at a time, so that the other stages get their turn.
+            if (bucket := BASELINE_WINDOW.bucket(now)) != tidied and not self.behind:
+                await self._write(lambda db: folding.forget_old(db, time.time()))
+                await self._refresh_baselines(now)
+                tidied = bucket
+            await asyncio.sleep(TIDY_SECONDS)
+
+    def _drop_old_turns(self, db: sqlite3.Connection) -> int:
+        settings = self._context.current.settings.store
+        return turns.drop_oldest(db, time.time() - settings.max_age_seconds, settings.max_bytes, at_most=200)
+
+    async def _refresh_baselines(self, now: float) -> None:
+        db, fresh = self.database.reader, {}
+        for series in rates.current_series(db):
+            series_id = series.ids[""]
+            past = rates.history(db, series_id, BASELINE_WINDOW.width, now - BASELINE_WINDOW.kept)
+            fresh[series_id] = baseline(past, now)
+            await asyncio.sleep(0)
+        self.baselines = fresh

@@ -1,0 +1,75 @@
+"""From turns and verdicts to what a report holds."""
+
+import msgspec
+
+from spanjudge.collectors.turn import Case, ToolCall, Turn
+from spanjudge.daemon.config.settings import Settings
+from spanjudge.daemon.records import Counts, Evidence, Outcome, Subject
+from spanjudge.daemon.redaction import Redactor
+from spanjudge.judges.verdict import Fault, Result, Verdict
+
+
+def subject_of(turn: Turn, settings: Settings) -> Subject:
+    traffic = "canary" if turn.case and turn.case.id else "real"
+    extra = tuple((name, turn.attributes.get(name, "")) for name in settings.labels.extra)
+    return Subject(turn.service, turn.environment, turn.agent, traffic, turn.model or "", extra)
+
+
+def counts_of(turn: Turn, verdicts: list[Verdict]) -> Counts:
+    # An error-shaped result is a failed call too, and only `tool_success` can tell.
+    failed = {fault.call for verdict in verdicts if verdict.judge == "tool_success" for fault in verdict.faults}
+    calls = [(call.name, "failed" if n in failed else _call_outcome(call)) for n, call in enumerate(turn.tool_calls)]
+    return Counts(tuple(calls), tuple(turn.gaps), turn.instrumentation if turn.gaps else "")
+
+
+def _call_outcome(call: ToolCall) -> str:
+    if call.deferred:
+        return "deferred"
+    if call.failed:
+        return "failed"
+    return "ok" if call.has_result or call.span_id else "unknown"
+
+
+def outcome_of(verdict: Verdict) -> Outcome:
+    measures = _measures(verdict) if verdict.score is not None and verdict.details else ()
+    said = verdict.result, verdict.score, verdict.cause, verdict.exempted > 0, verdict.tool
+    return Outcome(verdict.judge, verdict.version, *said, measures)
+
+
+def _measures(verdict: Verdict) -> tuple[tuple[str, float, float], ...]:
+    details = verdict.details
+    if verdict.judge == "tool_selection":
+        return (("selection", details["correct"], details["correct"] + details["wrong"]),)
+    if verdict.judge == "tool_retrieval":
+        rank, saved = details["rank"] or float("inf"), details["tokens_saved"]
+        ranked = ("precision_1", float(rank <= 1), 1), ("precision_3", float(rank <= 3), 1), ("mrr", 1 / rank, 1)
+        return ranked if saved is None else (*ranked, ("tokens_saved", saved, 1))
+    return ()
+
+
+def worth_keeping(verdicts: list[Verdict]) -> bool:
+    return any(verdict.result in (Result.FAIL, Result.ERROR) for verdict in verdicts)
+
+
+def redacted(evidence: Evidence, redactor: Redactor) -> Evidence:
+    turn = evidence.turn
+    return Evidence(redactor.turn(turn), [redactor.verdict(verdict, turn) for verdict in evidence.verdicts])
+
+
+def without_content(evidence: Evidence) -> Evidence:
+    """Built from a list of what may stay, so that a new field can't leak."""
+    turn = evidence.turn
+    names = ("trace_id", "turn_id", "span_id", "service", "environment", "version", "agent", "model")
+    bare = Turn(
+        **{name: getattr(turn, name) for name in (*names, "conversation_id", "start_ns", "end_ns", "gaps", "weight")},
+        tool_calls=[ToolCall(call.name, failed=call.failed, step=call.step) for call in turn.tool_calls],
+        case=Case(turn.case.id) if turn.case else None,
+    )
+    return Evidence(bare, [bare_verdict(verdict) for verdict in evidence.verdicts])
+
+
+def bare_verdict(verdict: Verdict) -> Verdict:
+    faults = [Fault(kind=f.kind, message=f.kind, where=f.where, call=f.call, tool=f.tool) for f in verdict.faults]
+    call = verdict.model_call and msgspec.structs.replace(verdict.model_call, prompt="", reply="")
+    reason = ", ".join(dict.fromkeys(fault.kind for fault in faults)) or verdict.cause
+    return msgspec.structs.replace(verdict, reason=reason, details={}, faults=faults, model_call=call)

@@ -1,0 +1,152 @@
+"""Folds reports into the counters and the buckets, in memory first, so that each row is written once."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from spanjudge.collectors.turn import Gap
+from spanjudge.daemon.config.settings import label_name
+from spanjudge.daemon.metrics import catalog
+from spanjudge.daemon.metrics.catalog import Metric
+from spanjudge.daemon.quality.tally import Tally
+from spanjudge.daemon.quality.windows import FINEST, TOOL_WINDOW, WINDOWS
+from spanjudge.daemon.records import Outcome, Report, Skip, Subject, Usage
+from spanjudge.daemon.store.names import Names
+from spanjudge.judges.verdict import Result
+
+CALL_OUTCOMES = ("ok", "failed", "deferred", "unknown")
+BLINDING_GAPS = {Gap.NO_CONTENT, Gap.ATTRIBUTES_DROPPED, Gap.VALUES_CUT, Gap.SPANS_CUT}
+
+
+class _Key(NamedTuple):
+    metric: Metric
+    subject: Subject | None
+    labels: tuple[str, ...]
+    """The values of the metric's labels that are not the subject's, in order."""
+
+
+class Counting:
+    """Serves one transaction."""
+
+    def __init__(self, db: sqlite3.Connection, names: Names, now: float) -> None:
+        self._db, self._names, self._now = db, names, now
+        self._counters: defaultdict[_Key, float] = defaultdict(float)
+        self._exemplars: dict[_Key, str] = {}
+        self._tallies: defaultdict[tuple[str, ...], defaultdict[int, Tally]] = defaultdict(lambda: defaultdict(Tally))
+
+    def reports(self, reports: Sequence[Report]) -> None:
+        """Their subjects are already capped."""
+        turns: Counter[tuple[Subject, tuple[str, ...], str]] = Counter()
+        calls: Counter[tuple[Subject, tuple[str, str]]] = Counter()
+        alike: Counter[tuple[Subject, float, int, tuple[Outcome, ...]]] = Counter()
+        for report in reports:
+            subject = report.subject
+            alike[subject, report.weight, int(report.at) // FINEST * FINEST, report.outcomes] += 1
+            if counts := report.counts:
+                turns[subject, counts.gaps, counts.instrumentation] += 1
+                for call in counts.calls:
+                    calls[subject, call] += 1
+            if report.usage:
+                self._usage(report.outcomes[0].judge, report.usage)
+        for (subject, gaps, instrumentation), times in turns.items():
+            self._turn(subject, gaps, instrumentation, times)
+        for (subject, (tool, outcome)), times in calls.items():
+            for each in CALL_OUTCOMES:
+                self._add(
+                    catalog.TOOL_CALLS, subject, self._names.tool(subject, tool), each, by=times * (each == outcome)
+                )
+        for (subject, weight, start, outcomes), times in alike.items():
+            for judged in outcomes:
+                self._outcome(subject, judged, weight, start, times)
+
+    def skip(self, skip: Skip) -> None:
+        # Capped apart, so that services without agents can't crowd out those with.
+        place = self._names.service(skip.service, skip.environment, "skipped")
+        self._add(catalog.SKIPPED, None, *place, self._names.word("reason", skip.reason), by=skip.traces)
+
+    def exemplar(self, report: Report, trace_id: str) -> None:
+        example = msgspec.json.encode((trace_id, report.turn_id, report.at)).decode()
+        for outcome in report.outcomes:
+            if outcome.result == Result.FAIL:
+                self._exemplars[_Key(catalog.VERDICTS, report.subject, (outcome.judge, Result.FAIL))] = example
+
+    def write(self) -> None:
+        self._db.executemany(
+            """INSERT INTO counters VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value,
+               at = max(at, excluded.at), exemplar = coalesce(excluded.exemplar, exemplar)""",
+            [
+                (key.metric.name, _labels(key), by, self._now, self._exemplars.get(key))
+                for key, by in self._counters.items()
+            ],
+        )
+        rows = []
+        for series, tallies in self._tallies.items():
+            (series_id,) = self._db.execute(
+                """INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET at = excluded.at RETURNING id""",
+                (*series, self._now),
+            ).fetchone()
+            for window in [TOOL_WINDOW] if series[-1].startswith("tool:") else WINDOWS.values():
+                for start, tally in tallies.items():
+                    rows.append((series_id, window.width, window.bucket(start), *msgspec.structs.astuple(tally)))
+        self._db.executemany(
+            """INSERT INTO buckets VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+               verdicts = verdicts + excluded.verdicts, weight = weight + excluded.weight,
+               weight_passed = weight_passed + excluded.weight_passed,
+               weight_squared = weight_squared + excluded.weight_squared,
+               weighted_score = weighted_score + excluded.weighted_score""",
+            rows,
+        )
+
+    def _add(self, metric: Metric, subject: Subject | None, *labels: str, by: float) -> None:
+        """Adding 0 makes a series exist, so that its first real count shows as an increase."""
+        self._counters[_Key(metric, subject, labels)] += by
+
+    def _turn(self, subject: Subject, gaps: tuple[str, ...], instrumentation: str, times: int) -> None:
+        self._add(catalog.TURNS, subject, by=times)
+        self._add(catalog.UNJUDGEABLE, subject, by=0 if BLINDING_GAPS.isdisjoint(gaps) else times)
+        for gap in gaps:
+            self._add(catalog.GAPS, subject, self._names.word("scope", instrumentation), gap, by=times)
+
+    def _usage(self, judge: str, usage: Usage) -> None:
+        self._add(catalog.MODEL_TOKENS, None, judge, usage.model, "prompt", by=usage.prompt_tokens)
+        self._add(catalog.MODEL_TOKENS, None, judge, usage.model, "completion", by=usage.completion_tokens)
+        self._add(catalog.MODEL_SECONDS, None, judge, usage.model, by=usage.seconds)
+        if usage.cost is not None:
+            self._add(catalog.MODEL_COST, None, judge, usage.model, by=usage.cost)
+
+    def _outcome(self, subject: Subject, outcome: Outcome, weight: float, start: int, times: int) -> None:
+        judge, result, total = outcome.judge, outcome.result, weight * times
+        for each in Result:
+            self._add(catalog.VERDICTS, subject, judge, each, by=times * (each == result))
+        if outcome.exempted:
+            self._add(catalog.EXEMPTIONS, subject, judge, by=times)
+        if outcome.score is None or result not in (Result.PASS, Result.FAIL):
+            self._add(catalog.UNJUDGED, subject, judge, self._names.word("reason", outcome.cause or "other"), by=times)
+            return
+        for each in (Result.PASS, Result.FAIL):
+            self._add(catalog.WEIGHTED_VERDICTS, subject, judge, each, by=total * (each == result))
+        self._add(catalog.WEIGHTED_SCORE, subject, judge, by=total * outcome.score)
+        self._add(catalog.SQUARED_WEIGHTS, subject, judge, by=total * weight)
+
+        tally = Tally(times, total, total * (result == Result.PASS), total * weight, total * outcome.score)
+        measures = {"": tally}
+        for name, numerator, denominator in outcome.measures:
+            measures[name] = Tally(times, total * denominator, weighted_score=total * numerator)
+        if outcome.tool and result == Result.FAIL:
+            measures[f"tool:{self._names.tool(subject, outcome.tool)}"] = tally
+        rated = judge, subject.service, subject.environment, subject.agent, subject.traffic, outcome.version
+        for measure, more in measures.items():
+            self._tallies[*rated, measure][start] += more
+
+
+def _labels(key: _Key) -> str:
+    metric, subject, given = key.metric, key.subject, iter(key.labels)
+    own = Subject.__struct_fields__ if subject else ()
+    labels = {name: getattr(subject, name) if name in own else next(given) for name in metric.labels}
+    if subject and metric.extra_labels:
+        labels.update((label_name(name), value) for name, value in subject.extra)
+    return msgspec.json.encode(labels).decode()

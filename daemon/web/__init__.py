@@ -1,0 +1,1 @@
+"""What `--web` serves: the probes, `/metrics`, the page and the API."""

@@ -1,0 +1,72 @@
+"""The web port. The probes and `/metrics` are open to all: they hold names and counts, and no content."""
+
+import itertools
+import os
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from spanjudge.daemon.config.settings import split_address
+from spanjudge.daemon.metrics.exposition import expose
+from spanjudge.daemon.metrics.quality import stored_samples
+from spanjudge.daemon.stages.context import Context
+from spanjudge.daemon.stages.reporter import Reporter
+
+
+@dataclass
+class Probes:
+    context: Context
+    reporter: Reporter | None
+    dead_stage: Callable[[], str | None]
+
+    async def healthz(self, _: web.Request) -> web.Response:
+        return _answer(self.dead_stage())
+
+    async def readyz(self, _: web.Request) -> web.Response:
+        return _answer(self.dead_stage() or self._not_ready())
+
+    async def metrics(self, request: web.Request) -> web.Response:
+        samples, reporter = self.context.metrics.samples(), self.reporter
+        # One that is catching up says nothing, so that its old figures can't hide a standby's or raise an alarm.
+        if reporter and not reporter.behind:
+            settings = self.context.current.settings
+            stored = stored_samples(reporter.database.reader, settings, reporter.baselines, time.time())
+            samples = itertools.chain(samples, stored)
+        body, content_type = expose(samples, request.headers.get("Accept", ""))
+        return web.Response(body=body, headers={"Content-Type": content_type})
+
+    def _not_ready(self) -> str | None:
+        if self.context.stopping:
+            return "stopping"
+        if not self.context.log_up:
+            return "the log does not answer"
+        return "the reporter is catching up" if self.reporter and self.reporter.behind else None
+
+
+def _answer(problem: str | None) -> web.Response:
+    return web.Response(text=f"{problem or 'ok'}\n", status=503 if problem else 200)
+
+
+@asynccontextmanager
+async def serve_web(probes: Probes) -> AsyncIterator[None]:
+    """Raises `OSError`, with one clear line, for a port that can't be had or a TLS file that can't be used."""
+    settings = probes.context.current.settings
+    app = web.Application()
+    app.router.add_get("/healthz", probes.healthz)
+    app.router.add_get("/readyz", probes.readyz)
+    app.router.add_get("/metrics", probes.metrics)
+    tls = settings.page.tls.server_context() if settings.page.tls else None
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, *split_address(settings.web), ssl_context=tls).start()
+        except OSError as error:
+            cause = os.strerror(error.errno).lower() if error.errno and error.errno > 0 else error.strerror
+            raise OSError(f"can't serve the page on {settings.web}: {cause}; choose another with --web") from error
+        yield
+    finally:
+        await runner.cleanup()

@@ -1,0 +1,143 @@
+"""The judges that a configuration calls for, run the same way by the daemon and on files."""
+
+import difflib
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+import msgspec
+
+from spanjudge.collectors.errors import InputError
+from spanjudge.collectors.turn import Turn
+from spanjudge.judges.checks import checks
+from spanjudge.judges.model import model_judges
+from spanjudge.judges.model.settings import ModelSettings
+from spanjudge.judges.plugins import plugins
+from spanjudge.judges.protocol import Judge, Model, ModelJudge, ModelUnavailable
+from spanjudge.judges.reference import reference_judges
+from spanjudge.judges.reference.answer import wants_trace_correctness
+from spanjudge.judges.reference.cases import load_references
+from spanjudge.judges.settings import Exemption, JudgeSettings
+from spanjudge.judges.verdict import Result, Verdict, summarise
+
+CRASHED = "crashed"
+"""The cause of an `error` verdict from a judge that raised."""
+
+
+def unknown_judge(name: str, known: Iterable[str]) -> str:
+    known = sorted(known)
+    close = difflib.get_close_matches(name, known, n=1)
+    return f"there is no judge {name!r}; " + (f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}")
+
+
+class Panel:
+    """Every verdict that leaves a panel carries its judge's name and version, and has had exemptions applied."""
+
+    def __init__(self, settings: JudgeSettings, model: ModelSettings, only: Collection[str] | None = None) -> None:
+        """`only` names the judges to run, in place of those that the settings turn on."""
+        local = [*checks(settings.checks), *plugins()]
+        references = reference_judges(settings.references, settings.thresholds)
+        asking = model_judges(model, settings.rubrics, settings.thresholds)
+        everyone: list[Judge | ModelJudge] = [*local, *references, *asking]
+        for name, count in Counter(judge.name for judge in everyone).items():
+            if count > 1:
+                raise InputError(f"two judges are named {name}")
+        self.known = {judge.name: judge for judge in everyone}
+        for name in only or ():
+            if name not in self.known:
+                raise InputError(unknown_judge(name, self.known))
+
+        allowed = set(self.known) - set(settings.disabled) if only is None else set(only)
+        chosen = {*settings.sampled, *(rubric.name for rubric in settings.rubrics)} if only is None else allowed
+        self._askable = {
+            name: judge
+            for name, judge in self.known.items()
+            if isinstance(judge, ModelJudge) and name in allowed and model.name_for(name)
+        }
+        self.checks = [judge for judge in local if judge.name in allowed]
+        self.references = [judge for judge in references if judge.name in allowed]
+        self.sampled = [judge for judge in asking if judge.name in chosen and judge.name in self._askable]
+        """The model judges that are on. Empty until a model is named."""
+        self.reference_file = load_references(settings.references.file) if settings.references.file else None
+        self._exemptions: dict[str, list[Exemption]] = {}
+        for exemption in settings.exemptions:
+            self._exemptions.setdefault(exemption.judge, []).append(exemption)
+
+    def with_references(self, turn: Turn) -> Turn:
+        return self.reference_file.attach(turn) if self.reference_file else turn
+
+    def judge(self, turn: Turn) -> tuple[list[Verdict], list[ModelJudge]]:
+        """The verdicts that need no model, and the judges that this turn's references leave for a model to decide."""
+        verdicts = [self.run(judge, turn) for judge in self.checks]
+        undecided: list[ModelJudge] = []
+        if turn.case is None:
+            return verdicts, undecided
+        for judge in self.references:
+            if (asking := self._askable.get(judge.name)) is None:
+                verdicts.append(self.run(judge, turn))
+            elif (verdict := self.settle(asking, turn)) is None:
+                undecided.append(asking)
+            else:
+                verdicts.append(verdict)
+        if wants_trace_correctness(turn.case) and "trace_correctness" in self._askable:
+            undecided.append(self._askable["trace_correctness"])
+        return verdicts, undecided
+
+    def run(self, judge: Judge, turn: Turn) -> Verdict:
+        try:
+            return self._finish(judge, turn, self._excused(judge, turn) or judge.judge(turn))
+        except Exception as error:
+            return _crashed(judge, error)
+
+    def settle(self, judge: ModelJudge, turn: Turn) -> Verdict | None:
+        """None when the model must be asked."""
+        try:
+            verdict = self._excused(judge, turn) or judge.settle(turn)
+            return None if verdict is None else self._finish(judge, turn, verdict)
+        except Exception as error:
+            return _crashed(judge, error)
+
+    async def ask(self, judge: ModelJudge, turn: Turn, model: Model) -> Verdict:
+        """Asks the model only if `settle` leaves the turn open. Lets `ModelUnavailable` through."""
+        if verdict := self.settle(judge, turn):
+            return verdict
+        try:
+            return self._finish(judge, turn, await judge.ask(turn, model))
+        except ModelUnavailable:
+            raise
+        except Exception as error:
+            return _crashed(judge, error)
+
+    def _excused(self, judge: Judge | ModelJudge, turn: Turn) -> Verdict | None:
+        for exemption in self._exemptions.get(judge.name, ()):
+            if not (exemption.tool or exemption.field) and exemption.covers_turn(turn):
+                reason = "The configuration exempts this agent."
+                return Verdict(Result.NOT_APPLICABLE, reason=reason, cause="exempt", exempted=1)
+        return None
+
+    def _finish(self, judge: Judge | ModelJudge, turn: Turn, verdict: Verdict) -> Verdict:
+        if verdict.result in (Result.PASS, Result.FAIL):
+            if verdict.score is None or not 0 <= verdict.score <= 1:
+                raise ValueError(f"a pass or a fail needs a score from 0 to 1, not {verdict.score!r}")
+        elif verdict.result not in (Result.NOT_APPLICABLE, Result.ERROR):
+            raise ValueError(f"{verdict.result!r} is no result")
+        # A copy, since a judge may hand out one verdict many times.
+        verdict = msgspec.structs.replace(verdict, judge=judge.name, version=judge.version)
+        if verdict.faults and judge.name in self._exemptions:
+            _overlook(verdict, [e for e in self._exemptions[judge.name] if e.covers_turn(turn)])
+        return verdict
+
+
+def _overlook(verdict: Verdict, exemptions: list[Exemption]) -> None:
+    left = [fault for fault in verdict.faults if not any(e.covers_fault(fault) for e in exemptions)]
+    if len(left) == len(verdict.faults):
+        return
+    verdict.exempted, verdict.faults = len(verdict.faults) - len(left), left
+    if left:
+        verdict.reason = summarise(left)
+    elif verdict.result == Result.FAIL:
+        verdict.result, verdict.score, verdict.reason = Result.PASS, 1.0, f"Exempted: {verdict.reason}"
+
+
+def _crashed(judge: Judge | ModelJudge, error: Exception) -> Verdict:
+    reason = f"The judge raised {type(error).__name__}: {error}"[:500]
+    return Verdict(Result.ERROR, reason=reason, cause=CRASHED, judge=judge.name, version=judge.version)

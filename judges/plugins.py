@@ -1,0 +1,27 @@
+"""Judges from other packages."""
+
+import functools
+import re
+from importlib.metadata import entry_points
+
+from spanjudge.collectors.errors import InputError
+from spanjudge.judges.protocol import Judge
+
+GROUP = "spanjudge.judges"
+
+
+@functools.cache
+def plugins() -> tuple[Judge, ...]:
+    """Each entry point names a class or a function that, called with nothing, gives a judge."""
+    found = []
+    for point in entry_points(group=GROUP):
+        try:
+            judge = point.load()()
+        except Exception as error:
+            raise InputError(f"the judge plug-in {point.value} did not load: {error!r}") from error
+        if not (isinstance(judge, Judge) and isinstance(judge.name, str) and isinstance(judge.version, str)):
+            raise InputError(f"the judge plug-in {point.value} needs a `name` and a `version` as text, and `judge`")
+        if not re.fullmatch(r"[a-z][a-z0-9_]{0,62}", judge.name):
+            raise InputError(f"the judge plug-in {point.value} needs a name of lower-case letters, digits and `_`")
+        found.append(judge)
+    return tuple(found)
