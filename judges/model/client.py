@@ -129,6 +129,6 @@ def _prompt_was_cut(prompt: str, tokens_read: int) -> bool:
 
     A prompt may come to a round size by chance, but then its second attempt, which is a line longer, does not.
     """
-    if tokens_read % CONTEXT_SIZE_STEP == 0 and tokens_read < count_tokens(prompt):
-        return True
+    if tokens_read % CONTEXT_SIZE_STEP == 0:
+        return tokens_read < count_tokens(prompt) + sum(map(str.isdigit, prompt))  # Some models spend a token a digit.
     return len(prompt) > max(LONG_PROMPT_CHARACTERS, 6 * tokens_read) and tokens_read < len(_WORD.findall(prompt))

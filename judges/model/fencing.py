@@ -2,7 +2,7 @@
 
 import re
 
-JUDGE_MARK = "You are spanjudge"
+from spanjudge.collectors.turn import JUDGE_MARK
 
 PREAMBLE = (
     f"{JUDGE_MARK}, and you review the recorded work of an AI agent. The record comes in <evidence> blocks. "

@@ -13,7 +13,7 @@ from spanjudge.judges.model.fencing import fence
 
 CUT = "[cut]"
 BYTES_PER_TOKEN = 3
-"""Less than most text has, so that the budget holds without each model's own tokenizer."""
+"""Less than most text has. An estimate serves, since every model has a tokenizer of its own."""
 PIECE_CHARACTERS = 240
 MAX_DEPTH = 8
 SMALLEST_PART_TOKENS = 120
