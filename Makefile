@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test chaos lint
 
 demo: .venv/product
 	$(BIN)/spanjudge demo
 
 test: .venv/tools
 	$(BIN)/pytest
+
+chaos: .venv/tools
+	$(BIN)/pytest -m chaos
 
 lint: .venv/tools build/typed
 	$(BIN)/ruff check .
