@@ -84,7 +84,7 @@ def _messages(message: Written) -> list[ChatMessage]:
         failed = bool(message.is_error) or message.status == "error"
         return [_result(message.tool_call_id, message.content, message.name, failed)]
     content = message.refusal if message.content is None else message.content
-    blocks = content if isinstance(content, list) else [] if content is None else [content]
+    blocks: list[Any] = content if isinstance(content, list) else [] if content is None else [content]
     # Anthropic's API puts results in a user's message, which is then no new turn.
     results = [
         _result(block.get("tool_use_id"), block.get("content"), None, bool(block.get("is_error")))

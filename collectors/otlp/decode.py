@@ -18,7 +18,7 @@ from spanjudge.collectors.span import Attributes, Event, LogRecord, Source, Span
 _ERROR = trace_pb2.Status.STATUS_CODE_ERROR
 _REMOTE_PARENT = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
 _NO_SPAN = "0" * 16
-_BARE_SIZE = 64
+_EVENT_BYTES = 128
 
 
 def decode(signal: Signal, body: bytes) -> list[Span] | list[LogRecord]:
@@ -32,32 +32,29 @@ def decode_spans(body: bytes, bare: bool = False) -> list[Span]:
         sender = _attributes(resource.resource.attributes)
         for scope in resource.scope_spans:
             source = Source(sender, scope.scope.name, scope.scope.version)
-            for span in scope.spans:
-                size = _BARE_SIZE if bare else span.ByteSize()
-                parent_id = span.parent_span_id.hex()
-                status = span.status
-                spans.append(
-                    Span(
-                        span.trace_id.hex(),
-                        span.span_id.hex(),
-                        "" if parent_id == _NO_SPAN else parent_id,
-                        _text(span.name),
-                        span.start_time_unix_nano,
-                        span.end_time_unix_nano,
-                        {}
-                        if bare
-                        else _short_attributes(span)
-                        if size <= VALUE_LENGTH
-                        else _attributes(span.attributes),
-                        source,
-                        size,
-                        bool(span.flags & _REMOTE_PARENT),
-                        _text(status.message) if status.code == _ERROR else None,
-                        () if bare or not span.events else tuple(map(_event, span.events)),
-                        span.dropped_attributes_count,
-                        span.trace_state,
-                    )
+            for wire in scope.spans:
+                parent_id = wire.parent_span_id.hex()
+                name, status, trace_state = wire.name, wire.status, wire.trace_state
+                error = status.message if status.code == _ERROR else None
+                span = Span(
+                    wire.trace_id.hex(),
+                    wire.span_id.hex(),
+                    "" if parent_id == _NO_SPAN else parent_id,
+                    name,
+                    wire.start_time_unix_nano,
+                    wire.end_time_unix_nano,
+                    {},
+                    source,
+                    len(name) + len(error or "") + len(trace_state),
+                    bool(wire.flags & _REMOTE_PARENT),
+                    error,
+                    (),
+                    wire.dropped_attributes_count,
+                    trace_state,
                 )
+                if not bare:
+                    _add_content(span, wire)
+                spans.append(span)
     return spans
 
 
@@ -92,13 +89,31 @@ def _parse(signal: Signal, body: bytes) -> Any:
         raise InputError(f"not an OTLP protobuf request: {error}") from error
 
 
+def _add_content(span: Span, wire: trace_pb2.Span) -> None:
+    """Most values are text and most others integers, and to guess so is quicker than to ask."""
+    attributes, size = span.attributes, span.size
+    for pair in wire.attributes[:]:  # A slice is quicker to go through than protobuf's own container.
+        key, value = pair.key, pair.value
+        if text := value.string_value:
+            attributes[key] = text
+            size += len(key) + len(text)
+        elif number := value.int_value:
+            attributes[key] = number
+            size += len(key)
+        else:
+            attributes[key] = _value(value)
+            size += pair.ByteSize()
+    if events := wire.events:
+        span.events = tuple(map(_event, events))
+        size += sum(event.ByteSize() + _EVENT_BYTES for event in events)
+    span.size = size
+    if size > VALUE_LENGTH:
+        span.attributes = _attributes(wire.attributes)
+        span.name, span.error = _text(span.name), span.error and _text(span.error)
+
+
 def _event(event: trace_pb2.Span.Event) -> Event:
     return Event(event.name, event.time_unix_nano, _attributes(event.attributes))
-
-
-def _short_attributes(span: trace_pb2.Span) -> Attributes:
-    """`_attributes` where no text can be too long. Most values are text and most others integers, so it guesses."""
-    return {pair.key: (held := pair.value).string_value or held.int_value or _value(held) for pair in span.attributes}
 
 
 def _attributes(pairs: Iterable[KeyValue], nesting: int = 0) -> Attributes:

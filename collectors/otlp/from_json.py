@@ -5,10 +5,10 @@ Protobuf's own `ParseDict` reads hex ids as base64, loses a request over one bad
 
 import base64
 import json
-import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
@@ -30,14 +30,13 @@ _INTEGERS = {
     FieldDescriptor.CPPTYPE_UINT32: range(2**32),
     FieldDescriptor.CPPTYPE_UINT64: range(2**64),
 }
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _UNFIT = (TypeError, ValueError, OverflowError)
 
 
 def load_json(body: bytes) -> Any:
     """A request's JSON, as leniently as senders need: they write NaN, half a surrogate pair, or a byte order mark."""
-    most = 2 * limits.REQUEST_ITEMS
-    if len(body) > most and _punctuation(body) > most and _punctuation(_STRING.sub(b"", body)) > most:
+    most = 4 * limits.REQUEST_ITEMS  # An attribute takes two braces and two commas.
+    if len(body) > most and any(marks > most for marks in accumulate(_punctuation(body))):
         raise limits.TooLarge(f"over {most:,} JSON values: send smaller batches")
     try:
         try:
@@ -50,8 +49,14 @@ def load_json(body: bytes) -> Any:
         raise InputError(f"not JSON: {error}") from error
 
 
-def _punctuation(text: bytes) -> int:
-    return sum(text.count(mark) for mark in b",[{")
+def _punctuation(body: bytes) -> Iterator[int]:
+    """For each stretch of the JSON, how many commas and opening brackets lie outside strings."""
+    plain = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    in_string = 0
+    for start in range(0, len(plain), limits.MIB):
+        pieces = plain[start : start + limits.MIB].split(b'"')
+        yield sum(map(b"".join(pieces[in_string::2]).count, b",[{"))
+        in_string = (in_string + len(pieces) - 1) % 2
 
 
 def signals_in(document: dict[str, Any]) -> list[Signal]:

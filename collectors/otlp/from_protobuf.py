@@ -107,6 +107,8 @@ def _field_at(data: memoryview, position: int) -> tuple[int, int, int]:
 
 
 def _varint_at(data: memoryview, position: int) -> tuple[int, int]:
+    if position < len(data) and data[position] < 0x80:
+        return data[position], position + 1
     value = 0
     for index, byte in enumerate(data[position : position + 10]):
         value |= (byte & 0x7F) << 7 * index

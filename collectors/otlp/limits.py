@@ -6,7 +6,7 @@ MIB = 1 << 20
 
 REQUEST_BYTES = 64 * MIB
 """After inflating."""
-REQUEST_ITEMS = 2_000_000
+REQUEST_ITEMS = 1_000_000
 """Spans, events, attributes and list items together. An empty one is two bytes to send and fifty times that to hold."""
 IN_FLIGHT_BYTES = 2 * REQUEST_BYTES
 """All the requests that have not been answered yet."""
