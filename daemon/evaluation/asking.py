@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import hashlib
+import math
 import os
 import random
 import time
@@ -21,38 +22,41 @@ from spanjudge.judges.protocol import Answer, Model, ModelUnavailable, Question
 PATIENCE_SECONDS = {"rate_limited": 120.0, "refused": 0.0, "quota": 0.0}
 OTHER_PATIENCE_SECONDS = 20.0
 FIRST_PAUSE_SECONDS = 0.5
+LOST_IN_A_ROW = 3
+"""One question that is never answered may be at fault itself. This many are an outage."""
 
 
 class PatientModel:
-    """Waits out an outage for a while. If nothing at all is answered in that time, it stops asking."""
+    """Waits out an outage for a while, and stops asking once it is clear that the model is gone."""
 
     def __init__(self, model: Model) -> None:
         self.name = model.name
         self._model = model
-        self._answered = 0
-        self._outage: ModelUnavailable | None = None
+        self._lost: list[ModelUnavailable] = []
 
     async def ask(self, question: Question) -> Answer:
-        answered_before, pause = self._answered, FIRST_PAUSE_SECONDS
-        failed_at = None
-        while (trouble := self._outage) is None:
+        if len(self._lost) < LOST_IN_A_ROW:
             try:
-                answer = await self._model.ask(question)
+                answer = await self._persist(question)
             except ModelUnavailable as error:
-                trouble = error
+                self._lost.append(error)
             else:
-                self._answered += 1
+                self._lost.clear()
                 return answer
-            failed_at = failed_at or time.monotonic()
-            waited = time.monotonic() - failed_at
-            wait = max(trouble.retry_after or 0, pause * random.uniform(0.5, 1))
-            if waited + wait > PATIENCE_SECONDS.get(trouble.cause, OTHER_PATIENCE_SECONDS):
-                if self._answered == answered_before:
-                    self._outage = trouble
-                break
+        return unanswered(self.name, question, self._lost[-1].cause, str(self._lost[-1]))
+
+    async def _persist(self, question: Question) -> Answer:
+        pause, first_failure = FIRST_PAUSE_SECONDS, math.inf
+        while True:
+            try:
+                return await self._model.ask(question)
+            except ModelUnavailable as error:
+                first_failure = min(first_failure, time.monotonic())
+                wait = max(error.retry_after or 0, pause * random.uniform(0.5, 1))
+                if time.monotonic() + wait > first_failure + PATIENCE_SECONDS.get(error.cause, OTHER_PATIENCE_SECONDS):
+                    raise
             await asyncio.sleep(wait)
             pause *= 2
-        return unanswered(self.name, question, trouble.cause, str(trouble))
 
 
 async def ask_live(

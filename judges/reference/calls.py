@@ -26,11 +26,11 @@ def made_calls(turn: Turn) -> list[MadeCall]:
     """A failed call that was tried again unchanged counts once: the tool failed, not the choice."""
     if not turn.tool_calls:
         return _written_calls(turn.answer or "")
-    calls = turn.tool_calls
+    last_step = {_signature(call): call.step for call in turn.tool_calls}
     return [
         MadeCall(call.name, _arguments(call), index, call.step)
-        for index, call in enumerate(calls)
-        if not (call.failed and any(_is_retry(call, later) for later in calls[index + 1 :]))
+        for index, call in enumerate(turn.tool_calls)
+        if not (call.failed and call.step < last_step[_signature(call)])
     ]
 
 
@@ -77,8 +77,8 @@ def _arguments(call: ToolCall) -> Any:
     return unwrapped(call.raw_arguments if call.arguments is None else call.arguments)
 
 
-def _is_retry(call: ToolCall, later: ToolCall) -> bool:
-    return later.step > call.step and (later.name, later.arguments) == (call.name, call.arguments)
+def _signature(call: ToolCall) -> tuple[str, str]:
+    return call.name, repr(sorted((call.arguments or {}).items()))
 
 
 def _written_calls(answer: str) -> list[MadeCall]:

@@ -21,8 +21,8 @@ SHORTEST_WORD_WITH_WRONG_LETTER = 9
 """In a shorter word one wrong letter too often makes another word: Iceland, Ireland."""
 
 _FLAGS = {"true": True, "false": False}
-_ADDRESS = re.compile(r"\S*[@/\\]\S*")
-_IDENTIFIER = re.compile(r"[\w#-]*\d[\w-]*")
+_ADDRESS = re.compile(r"(?=.*[@/\\])\S+")
+_IDENTIFIER = re.compile(r"(?=.*\d)[\w#-]+")
 _HYPHEN = re.compile(r"(?<=[^\W\d_]{2})-(?=[^\W\d_]{2})")
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[^\s,._'\"‘’“”]")
 _FAR_APART = datetime(2000, 1, 1), datetime(2004, 3, 3)

@@ -7,7 +7,10 @@ from spanjudge.judges.reference.cases import load_references
 CALLS = [{"name": "find", "arguments": {"day": "2024-05-01", "seats": 2}}]
 CELL = '"[{""name"": ""find"", ""arguments"": {""day"": ""2024-05-01"", ""seats"": 2}}]"'
 TABLE = f"id,user_input,expected_answer,expected_tool_calls\n007,Café open?,no,{CELL}\n"
-SHEET = f"Canaries;;;\r\n;;;\r\nCase ID;Question;Expected Answer;Expected tool calls;Notes\r\n007;Café open?;no;{CELL};x\r\n;;;\r\n"
+SHEET = (
+    "Canaries;;;\r\n;;;\r\nCase ID;Question;Expected Answer;Expected tool calls;Notes\r\n"
+    f"007;Café open?;no;{CELL};x\r\n;;;\r\n"
+)
 LINE = (
     '{"id": "007", "input": "Café open?", "spanjudge.expected.answer": "no",\n'
     '"expectedToolCalls": [{"name": "find", "arguments": {"day": "2024-05-01", "seats": 2}}]}\n'
