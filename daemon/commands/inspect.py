@@ -45,11 +45,11 @@ def command(
 
 def _show(turn: Turn) -> None:
     about = (turn.service, turn.model, f"{max(turn.end_ns - turn.start_ns, 0) / 1e9:.2f} s", f"trace {turn.trace_id}")
-    _echo(typer.style(_line(turn.agent), bold=True) + "  " + _line(", ".join(filter(None, about))))
+    typer.echo(typer.style(_line(turn.agent), bold=True) + "  " + _line(", ".join(filter(None, about))))
     for label, text in _rows(turn):
         colour = "red" if label in ("failed", "error") else "yellow" if label == "gaps" else "cyan"
-        _echo(f"  {typer.style(label.ljust(LABEL_WIDTH), fg=colour)}{_line(text)}")
-    _echo("")
+        typer.echo(f"  {typer.style(label.ljust(LABEL_WIDTH), fg=colour)}{_line(text)}")
+    typer.echo("")
 
 
 def _rows(turn: Turn) -> Iterator[tuple[str, str]]:
@@ -89,10 +89,5 @@ def _captured(text: str | None) -> str:
 def _line(text: str) -> str:
     """One line, so that a user's text can't pass for a row of ours."""
     rest = len(text) - SHOWN_LENGTH
-    shown = printable(" ".join(text[:SHOWN_LENGTH].split()))
+    shown = printable(text[:SHOWN_LENGTH])
     return f"{shown}... ({rest:,} more characters)" if rest > 0 else shown
-
-
-def _echo(line: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    typer.echo(line.encode(encoding, "backslashreplace").decode(encoding))

@@ -1,0 +1,178 @@
+"""What each counted reason means, and what to do about it. Text marks code with backticks."""
+
+from typing import NamedTuple
+
+from spanjudge.collectors.reading import Skip
+from spanjudge.collectors.turn import Gap
+
+
+class Advice(NamedTuple):
+    meaning: str
+    cure: str = ""
+    """Empty when nothing is wrong."""
+
+
+_CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_CONTENT_SWITCHES = {
+    "openinference": "Unset `OPENINFERENCE_HIDE_INPUTS` and `OPENINFERENCE_HIDE_OUTPUTS`, and leave `hide_inputs` and "
+    "`hide_outputs` out of `TraceConfig`.",
+    "pydantic-ai": "Pass `InstrumentationSettings(include_content=True)`.",
+    "gcp.vertex.agent": f"Set `{_CAPTURE}=SPAN_ONLY` (`true` for the legacy schema), and unset "
+    "`ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS`.",
+    "strands": "Take `gen_ai_unredacted_attributes=` out of `OTEL_SEMCONV_STABILITY_OPT_IN`.",
+    "langsmith": "Unset `LANGSMITH_HIDE_INPUTS` and `LANGSMITH_HIDE_OUTPUTS`.",
+    "langfuse": "Unset `LANGFUSE_OBSERVE_DECORATOR_IO_CAPTURE_ENABLED`, and any `capture_input=False` or mask.",
+    "mlflow": "Call `autolog()` for the model's client, such as `mlflow.openai.autolog()`.",
+    "openlit": "Call `openlit.init(capture_message_content=True)`.",
+    "agent_framework": "Set `ENABLE_SENSITIVE_DATA=true`.",
+    "haystack": "Set `HAYSTACK_CONTENT_TRACING_ENABLED=true` before Haystack is imported.",
+    "autogen": "AutoGen's own spans hold no content. Add `OpenAIInstrumentor().instrument()` from "
+    "`openinference-instrumentation-openai`, or its like for your model's client.",
+    "@mastra": "Leave `hideInput` and `hideOutput` out of `tracingOptions`.",
+    "com.anthropic.sdk": "The client's own spans hold no content. Add `AnthropicInstrumentor().instrument()` from "
+    "`openinference-instrumentation-anthropic`.",
+    "opentelemetry.instrumentation.openai_v2": f"Set `{_CAPTURE}=true`, and export logs here as well as traces.",
+    "opentelemetry.instrumentation.genai": f"Set `{_CAPTURE}=SPAN_ONLY`.",
+    "opentelemetry.instrumentation.google_genai": f"Set `{_CAPTURE}=SPAN_ONLY`.",
+    "opentelemetry.instrumentation.botocore": f"Set `{_CAPTURE}=true`, and export logs here as well as traces.",
+    "opentelemetry.instrumentation.": "Set `TRACELOOP_TRACE_CONTENT=true`.",
+}
+"""By the start of the instrumentation scope. The first that fits is used."""
+_VERCEL_SCOPES = ("ai", "gen_ai")
+_VERCEL_SWITCH = (
+    "Leave `recordInputs` and `recordOutputs` on in `telemetry` (`experimental_telemetry` before version 7)."
+)
+_ANY_SWITCH = f"Turn on the instrumentation's content capture. For most, set `{_CAPTURE}=SPAN_ONLY`."
+
+_SCHEMA_CURES = {
+    "opentelemetry.instrumentation.openai_v2": "This format has no place for them. Change to "
+    f"`opentelemetry-instrumentation-genai-openai`, with `{_CAPTURE}=SPAN_ONLY`.",
+    "openlit": "OpenLIT sends them only in log records: export logs here as well as traces.",
+    "openinference": "Upgrade the instrumentation, or add the one for your model's client, such as "
+    "`openinference-instrumentation-openai`.",
+}
+
+GAPS: dict[str, Advice] = {
+    Gap.NO_CONTENT: Advice("Content capture is off, so messages, arguments and results do not arrive.", _ANY_SWITCH),
+    Gap.NO_TOOL_SCHEMAS: Advice(
+        "Tools were called, but their schemas do not arrive.",
+        "Upgrade the instrumentation, or set `gen_ai.tool.definitions` on the agent's span.",
+    ),
+    Gap.ATTRIBUTES_DROPPED: Advice(
+        "The SDK dropped attributes over its limit, which is 128 a span by default.",
+        "Set `OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=10000` in the agent.",
+    ),
+    Gap.VALUES_CUT: Advice(
+        "Values were cut short by a limit on their length.",
+        "Unset or raise `OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT` and `OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT` in the agent, "
+        "and any truncation in a Collector.",
+    ),
+    Gap.NO_ROOT: Advice(
+        "The root span, or another parent, never arrived, so the turn was judged only after the idle time.",
+        "Call `force_flush()` on the tracer provider before the agent exits, and let no Collector filter out parents. "
+        "An agent that crashes looks the same.",
+    ),
+    Gap.SPANS_CUT: Advice(
+        "The trace was too large to keep whole.", "Start a new trace for each request, not one for the whole process."
+    ),
+    Gap.TWO_INSTRUMENTORS: Advice(
+        "Two instrumentors record each model call. It is counted once, but sent twice.",
+        "Keep the framework's instrumentor, and remove the one for the model's client.",
+    ),
+    Gap.BARE_MODEL_CALL: Advice(
+        "Each model call is a trace of its own, so the agent has no name, and its tools no spans.",
+        "Put one span, named after the agent, around each turn.",
+    ),
+}
+REPEATED = Advice(
+    "These bare model calls may repeat the turns of this service's other agents, as when two instrumentors are on.",
+    "If so, keep the framework's instrumentor, and remove the one for the model's client.",
+)
+
+SKIPS: dict[str, Advice] = {
+    Skip.NO_AGENT_SPANS: Advice("No span is an agent's, a model's or a tool's."),
+    Skip.NO_SPANS: Advice("Log records came, but no span.", "Export traces here as well as logs."),
+    Skip.NO_MODEL_CALL: Advice(
+        "Tools or steps ran, but no agent or model call is in the trace.",
+        "Instrument the model's client, and pass the trace context on to tools that run elsewhere.",
+    ),
+    Skip.LONE_TOOL_REQUEST: Advice("A lone model call asked for tools. The later call that answers is the turn."),
+    Skip.OWN_MODEL_CALL: Advice("A judge's own model call came back as a trace."),
+}
+NO_AGENT = Advice(
+    "Spans arrive, but none is an agent's, a model's or a tool's.",
+    "Turn on your framework's instrumentation: docs/frameworks.md has the lines.",
+)
+NOTHING = Advice(
+    "No span has arrived.",
+    "Set `OTEL_EXPORTER_OTLP_ENDPOINT` in the agent to the address in the daemon's banner, and flush before it exits.",
+)
+WAITING = Advice(
+    "Spans have arrived, but no trace is judged yet. One without a root waits for `assembly.idle_seconds`.",
+    "Try again shortly. If the roles run apart, give `--url` the address of a reporter.",
+)
+
+_IDS = "Ids are 16 bytes for a trace and 8 for a span, and not all zero. Mend the sender."
+_BEHIND = "Senders will retry. See the backlog on `/metrics`, and add evaluators or disk."
+REJECTIONS: dict[str, Advice] = {
+    "bad_trace_id": Advice("Records were rejected for their trace id.", _IDS),
+    "bad_span_id": Advice("Records were rejected for their span id.", _IDS),
+    "malformed": Advice(
+        "Records were rejected as malformed.", "The sender's log has the reply, which names the fault."
+    ),
+    "wrong_signal": Advice("Records came to the wrong path.", "Send spans to `/v1/traces`, and logs to `/v1/logs`."),
+    "untraced_log": Advice("Log records that belong to no span were left out."),
+}
+REFUSALS: dict[str, Advice] = {
+    "unauthenticated": Advice(
+        "Requests had no valid token.", "Set `OTEL_EXPORTER_OTLP_HEADERS=authorization=Bearer%20TOKEN` in the agent."
+    ),
+    "malformed": Advice("Requests were not OTLP.", "Check that gRPC goes to the gRPC port, and HTTP to the HTTP port."),
+    "too_large": Advice("Requests were too large.", "Lower `OTEL_BSP_MAX_EXPORT_BATCH_SIZE` in the agent."),
+    "unsupported": Advice("Requests had an unknown type or compression.", "Send protobuf or JSON, plain or gzipped."),
+    "wrong_path": Advice("Requests came to an unknown path.", "End the traces endpoint with `/v1/traces`."),
+    "in_flight": Advice("Too many requests came at once.", "Senders will retry. If it lasts, add receivers."),
+    "slow_upload": Advice("Requests took too long to arrive.", "Check the network, or send smaller batches."),
+    "unreachable": Advice("Requests were refused while the log was out of reach.", "Senders will retry. Check Kafka."),
+    **dict.fromkeys(("backlog", "log_full", "disk_full"), Advice("Requests were refused for want of room.", _BEHIND)),
+}
+LATE = Advice(
+    "Spans arrived after their trace was judged.", "If they belong to the turn, raise `assembly.grace_seconds`."
+)
+
+NO_FAULT = (
+    *("no_calls", "no_tool_calls", "no_values", "no_reference", "no_goal", "no_tool_results", "not_latest"),
+    *("other_metric", "rubric_does_not_apply", "turn_failed", "exempt"),
+)
+"""Why a judge had nothing to judge."""
+_BAD_REPLY = Advice("The model's reply could not be used.", "Name a stronger model, or raise `model.max_reply_tokens`.")
+_TOO_LONG = Advice(
+    "The prompt was too long for the model.", "Lower `model.max_prompt_tokens`, or raise its context size."
+)
+ABSTENTIONS: dict[str, Advice] = {
+    **dict.fromkeys(("unreadable_reply", "reply_cut", "refused_reply"), _BAD_REPLY),
+    **dict.fromkeys(("context_overflow", "prompt_cut"), _TOO_LONG),
+    "no_answer": Advice("The turn has neither an answer nor an error, as when it hands off to another agent."),
+    "no_results": Advice("No result of a call was recorded, as when the client or the provider runs the tool."),
+    "evidence_missing": Advice(
+        "The model saw something that is not in the trace: an image, or history that a server keeps."
+    ),
+    "unusable_schema": Advice(
+        "A tool's schema could not be applied.", "`spanjudge eval` on such a trace names the fault."
+    ),
+    "too_large": Advice("The turn was too large to check."),
+    "expired": Advice("Tasks waited too long for the model.", "Lower the sample rate, or raise the caps."),
+    "crashed": Advice("The judge raised an exception.", "`spanjudge dead-letters` shows it."),
+}
+ALSO_KNOWN_AS = {"no_tool_definitions": Gap.NO_TOOL_SCHEMAS.value}
+UNKNOWN = Advice("No verdict was reached.", "`spanjudge eval --json` on such a trace gives the judge's own reason.")
+
+
+def for_gap(gap: str, instrumentation: str) -> Advice:
+    """The cure is the one for that instrumentation, where it has its own."""
+    advice = GAPS.get(gap, UNKNOWN)
+    if gap == Gap.NO_CONTENT and instrumentation in _VERCEL_SCOPES:
+        return advice._replace(cure=_VERCEL_SWITCH)
+    cures = _CONTENT_SWITCHES if gap == Gap.NO_CONTENT else _SCHEMA_CURES if gap == Gap.NO_TOOL_SCHEMAS else {}
+    cure = next((cure for scope, cure in cures.items() if instrumentation.startswith(scope)), advice.cure)
+    return advice._replace(cure=cure)
