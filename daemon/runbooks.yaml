@@ -7,7 +7,7 @@
     - Open the alert's `failures_url`. The top of that page names the model, version or tool whose share of fails rose.
     - Open two or three turns, and check that the judge is right.
     - If a version or model is named, roll it back. If a tool is named, look at the service behind it.
-    - If the judge is wrong, press disagree, exempt the tool or field in the configuration, and send spanjudge SIGHUP.
+    - If the judge is wrong, press disagree, list the tool or field in `judges.exemptions`, and send spanjudge SIGHUP.
     - After a fix, watch the 5-minute rate. The alert lasts until the bad turns leave its windows, up to 3 hours.
 
 - name: SpanjudgePassRateFell
@@ -79,15 +79,15 @@
   meaning: A task has waited over 30 minutes for a model judge, so those judges' pass rates are late. Checks go on.
   steps:
     - Look at `spanjudge_model_failures_total` and `spanjudge_budget_used_ratio`. Either one stops the queue.
-    - If the model is only slow, raise its concurrency, add processes in the judge role, or lower `--sample-rate`.
+    - If the model is only slow, raise `sampling.concurrency`, add processes in the judge role, or lower `--sample-rate`.
 
 - name: SpanjudgeBudgetSpent
   meaning: >-
-    A task partition has spent its share of today's cap on tokens or money. Its tasks wait, so the model judges see
-    less or nothing. Checks go on.
+    The caps on tokens, money or rate have cut the model judges' sample to under a tenth, or today's cap is spent and
+    tasks wait. Their pass rates stay unbiased, but are slow to show a fall. Checks go on.
   steps:
     - Look at `spanjudge_judge_tokens_total` by judge, for a jump in traffic or in the length of turns.
-    - Raise the cap or lower the sample rate in the configuration, and send spanjudge SIGHUP.
+    - Under `sampling` in the configuration, raise the cap or lower the `rate`, and send spanjudge SIGHUP.
 
 - name: SpanjudgeDeadLetters
   meaning: A stage could not process some records, and set them aside. Their turns are in no rate until they are retried.

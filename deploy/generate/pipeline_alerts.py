@@ -68,6 +68,23 @@ def _judge_errors() -> Alert:
     )
 
 
+def _budget_spent() -> Alert:
+    used = f"max by {names(INSTALLATION)} ({catalog.BUDGET_USED.name})"
+    throttle = f"min by {names(INSTALLATION)} ({catalog.SAMPLING_THROTTLE.name})"
+    return Alert(
+        "SpanjudgeBudgetSpent",
+        "ticket",
+        # The caps brake long before they stop anything, so the budget may be spent in effect and never in full.
+        lines(f"{used} >= 1", f"or {used} and {throttle} < 0.1"),
+        300,
+        summary=(
+            "The model judges have used {{ humanizePercentage $value }} of today's cap, and the caps have cut their "
+            "sample to {{ humanizePercentage $throttle.Value }} of its size. Checks go on."
+        ),
+        facts={"throttle": Fact(throttle, INSTALLATION)},
+    )
+
+
 PAGES = (
     _down(),
     Alert(
@@ -96,13 +113,7 @@ TICKETS = (
             "({{ $labels.reason }}), and none gave a verdict. Tasks wait; checks go on."
         ),
     ),
-    Alert(
-        "SpanjudgeBudgetSpent",
-        "ticket",
-        f"max by {names(INSTALLATION)} ({catalog.BUDGET_USED.name}) >= 1",
-        300,
-        summary="The model judges have used {{ humanizePercentage $value }} of today's cap. Tasks wait; checks go on.",
-    ),
+    _budget_spent(),
     Alert(
         "SpanjudgeDeadLetters",
         "ticket",

@@ -12,11 +12,11 @@ from itertools import accumulate
 
 from deploy.generate.agent_alerts import LINGER_SECONDS, MIN_FAILS, OBJECTIVE_Z, PAGE_HOLD_SECONDS
 from deploy.generate.rules import FAST
+from spanjudge.daemon.quality import windows
 from spanjudge.daemon.quality.baseline import HISTORY_SECONDS, MIN_VERDICTS, WINDOWS, baseline, has_fallen
-from spanjudge.daemon.quality.tally import Tally, wilson
+from spanjudge.daemon.quality.tally import Tally
 
 STEP = FAST.interval_seconds
-BUCKET_SECONDS = {"5m": 10, "30m": 60, "3h": 300}
 HOUR, MONTH = 3600, 30 * 86400
 HEALTHY, BROKEN, OBJECTIVE = 0.95, 0.70, 0.90
 DELIVERY_SECONDS = 10 + 15
@@ -35,7 +35,9 @@ class Traffic:
         self.steps = len(passes) - 1
         self._passes, self._fails = list(accumulate(passes)), list(accumulate(fails))
         each = 300 // STEP
-        self._buckets = [(first * STEP, self._between(first, first + each)) for first in range(0, self.steps, each)]
+        self._buckets = [
+            (first * STEP, self._between(first, first + each)) for first in range(0, self.steps - each + 1, each)
+        ]
 
     def _between(self, first: int, end: int) -> Tally:
         passes = self._passes[end] - self._passes[first]
@@ -43,9 +45,8 @@ class Traffic:
         return Tally(size, size, passes, size, passes)
 
     def window(self, name: str, step: int) -> Tally:
-        """As the reporter has it at the end of a step: the current bucket, and the whole ones before it."""
-        each = BUCKET_SECONDS[name] // STEP
-        return self._between(max(0, (step // each + 1) * each - WINDOWS[name] // STEP), step + 1)
+        """As the reporter has it at the end of a step."""
+        return self._between(max(0, windows.WINDOWS[name].start(step * STEP) // STEP), step + 1)
 
     def usual(self, step: int) -> Tally | None:
         now = step * STEP
@@ -63,11 +64,7 @@ def _breached(window: Tally, objective: float | None, usual: Tally | None) -> bo
     if objective is None:
         return usual is not None and has_fallen(window.rate, window.verdicts, usual.rate, usual.effective_size)
     fails = window.weight - window.weight_passed
-    return (
-        fails >= MIN_FAILS
-        and window.rate < objective
-        and wilson(window.rate, window.weight, OBJECTIVE_Z)[1] < objective
-    )
+    return fails >= MIN_FAILS and window.rate < objective and window.bounds(OBJECTIVE_Z)[1] < objective
 
 
 def firing(traffic: Traffic, objective: float | None) -> Iterator[bool]:

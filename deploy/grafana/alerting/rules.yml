@@ -2246,8 +2246,8 @@ groups:
     labels:
       severity: ticket
     annotations:
-      summary: The model judges have used {{ humanizePercentage .Values.value.Value }} of today's cap. Tasks wait; checks
-        go on.
+      summary: The model judges have used {{ humanizePercentage .Values.value.Value }} of today's cap, and the caps have cut
+        their sample to {{ humanizePercentage .Values.throttle.Value }} of its size. Checks go on.
       runbook_url: '{{ if (index .Values.page.Labels "url") }}{{ (index .Values.page.Labels "url") }}/runbooks{{ else }}docs/runbooks.md{{
         end }}#spanjudgebudgetspent'
     data:
@@ -2258,7 +2258,30 @@ groups:
         to: 0
       model:
         refId: value
-        expr: max by (job, namespace) (spanjudge_budget_used_ratio) >= 1
+        expr: |-
+          max by (job, namespace) (spanjudge_budget_used_ratio) >= 1
+          or max by (job, namespace) (spanjudge_budget_used_ratio) and min by (job, namespace) (spanjudge_sampling_throttle) < 0.1
+        instant: true
+    - refId: throttle
+      datasourceUid: spanjudge-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: throttle
+        expr: |-
+          0 * (
+            max by (job, namespace) (spanjudge_budget_used_ratio) >= 1
+            or max by (job, namespace) (spanjudge_budget_used_ratio) and min by (job, namespace) (spanjudge_sampling_throttle) < 0.1
+          )
+          + on (job, namespace) group_left () topk by (job, namespace) (
+            1,
+            min by (job, namespace) (spanjudge_sampling_throttle)
+          )
+          or ignoring () 0 * (
+            max by (job, namespace) (spanjudge_budget_used_ratio) >= 1
+            or max by (job, namespace) (spanjudge_budget_used_ratio) and min by (job, namespace) (spanjudge_sampling_throttle) < 0.1
+          )
         instant: true
     - refId: page
       datasourceUid: spanjudge-prometheus
@@ -2268,12 +2291,18 @@ groups:
       model:
         refId: page
         expr: |-
-          0 * (max by (job, namespace) (spanjudge_budget_used_ratio) >= 1)
+          0 * (
+            max by (job, namespace) (spanjudge_budget_used_ratio) >= 1
+            or max by (job, namespace) (spanjudge_budget_used_ratio) and min by (job, namespace) (spanjudge_sampling_throttle) < 0.1
+          )
           + on (job, namespace) group_left (url) topk by (job, namespace) (
             1,
             last_over_time(spanjudge_page_info[1d])
           )
-          or ignoring (url) 0 * (max by (job, namespace) (spanjudge_budget_used_ratio) >= 1)
+          or ignoring (url) 0 * (
+            max by (job, namespace) (spanjudge_budget_used_ratio) >= 1
+            or max by (job, namespace) (spanjudge_budget_used_ratio) and min by (job, namespace) (spanjudge_sampling_throttle) < 0.1
+          )
         instant: true
     - refId: breach
       datasourceUid: __expr__

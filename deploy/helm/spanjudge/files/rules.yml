@@ -289,12 +289,16 @@ groups:
         {{ $page := query (printf `job=%q,namespace=%q` $labels.job $labels.namespace | printf `(last_over_time(spanjudge_page_info{%[1]s}[1d])) or on () vector(0)`) | first -}}
         {{ if $page.Labels.url }}{{ $page.Labels.url }}/runbooks{{ else }}docs/runbooks.md{{ end }}#spanjudgemodelfailing
   - alert: SpanjudgeBudgetSpent
-    expr: max by (job, namespace) (spanjudge_budget_used_ratio) >= 1
+    expr: |-
+      max by (job, namespace) (spanjudge_budget_used_ratio) >= 1
+      or max by (job, namespace) (spanjudge_budget_used_ratio) and min by (job, namespace) (spanjudge_sampling_throttle) < 0.1
     for: 5m
     labels:
       severity: ticket
     annotations:
-      summary: The model judges have used {{ humanizePercentage $value }} of today's cap. Tasks wait; checks go on.
+      summary: |-
+        {{ $throttle := query (printf `job=%q,namespace=%q` $labels.job $labels.namespace | printf `(min by (job, namespace) (spanjudge_sampling_throttle{%[1]s})) or on () vector(0)`) | first -}}
+        The model judges have used {{ humanizePercentage $value }} of today's cap, and the caps have cut their sample to {{ humanizePercentage $throttle.Value }} of its size. Checks go on.
       runbook_url: |-
         {{ $page := query (printf `job=%q,namespace=%q` $labels.job $labels.namespace | printf `(last_over_time(spanjudge_page_info{%[1]s}[1d])) or on () vector(0)`) | first -}}
         {{ if $page.Labels.url }}{{ $page.Labels.url }}/runbooks{{ else }}docs/runbooks.md{{ end }}#spanjudgebudgetspent

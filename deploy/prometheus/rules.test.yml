@@ -1,0 +1,428 @@
+# promtool test rules deploy/prometheus/rules.test.yml
+# The test suite runs these again with three replicas, and against the queries of the Grafana alerts.
+rule_files: [rules.yml]
+
+tests:
+  - name: A fall pages after a minute, speaks of its plainest window, and keeps its hold when a tool is named
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 0.95x9 0.7x9 0.95x10}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 100x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 100x30}
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 0.95x9 0.85x9 0.95x10}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 600x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 600x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.9x30}
+      - {series: 'spanjudge_page_info{url="https://j"}', values: 1x30}
+      - {series: 'spanjudge_failing_tool_share{judge="grounding",service="shop",agent="support",traffic="real",tool="refund"}', values: _x11 0.8x19}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: SpanjudgeBelowObjective}
+      - eval_time: 11m
+        alertname: SpanjudgeBelowObjective
+        exp_alerts:
+          - exp_labels: {severity: page, judge: grounding, service: shop, agent: support, traffic: real}
+            exp_annotations:
+              summary: >-
+                shop/support: grounding passed 70% of 100 verdicts in the last 5m, against an objective of 90%. The
+                tool refund is named in 80% of recent fails.
+              failures_url: https://j/failures?judge=grounding&service=shop&environment=&agent=support&traffic=real&from=360&to=660
+              runbook_url: https://j/runbooks#spanjudgebelowobjective
+      - {eval_time: 26m, alertname: SpanjudgeBelowObjective}
+
+  - name: A rate of 0 pages, and a user's names stay text
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="a&b",environment="eu #1",agent="x\"}%d`",traffic="canary",window="5m"}', values: '0x30'}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="a&b",environment="eu #1",agent="x\"}%d`",traffic="canary",window="5m"}', values: 10x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="a&b",environment="eu #1",agent="x\"}%d`",traffic="canary",window="5m"}', values: 10x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="a&b",environment="eu #1",agent="x\"}%d`",traffic="canary",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="a&b",environment="eu #1",agent="x\"}%d`",traffic="canary"}', values: 0.9x30}
+      - {series: 'spanjudge_page_info{url="https://j"}', values: 1x30}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: SpanjudgeBelowObjective
+        exp_alerts:
+          - exp_labels: {severity: page, judge: grounding, service: a&b, environment: 'eu #1', agent: 'x"}%d`', traffic: canary}
+            exp_annotations:
+              summary: >-
+                a&b/x"}%d` canary in eu #1: grounding passed 0% of 10 verdicts in the last 5m, against an objective of
+                90%.
+              failures_url: https://j/failures?judge=grounding&service=a%26b&environment=eu+%231&agent=x%22%7D%25d%60&traffic=canary&from=0&to=300
+              runbook_url: https://j/runbooks#spanjudgebelowobjective
+
+  - name: Nine verdicts, a wide interval, or a few heavy weights prove nothing
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: '0x30'}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 9x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 9x30}
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 0.8x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 60x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 60x30}
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 0.8x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 1000x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 20x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.9x30}
+      - {series: 'spanjudge_baseline_pass_rate{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.9x30}
+      - {series: 'spanjudge_baseline_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real"}', values: 10000x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SpanjudgeBelowObjective}
+      - {eval_time: 20m, alertname: SpanjudgePassRateSlipped}
+
+  - name: One fail does not breach a very high objective
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 0.9x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 10x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 10x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.999x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SpanjudgeBelowObjective}
+
+  - name: A report-only judge never alerts
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: '0x30'}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 100x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 100x30}
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="24h"}', values: '0x30'}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="24h"}', values: 100x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="24h"}', values: 100x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="false"}', values: 1x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.9x30}
+      - {series: 'spanjudge_baseline_pass_rate{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.95x30}
+      - {series: 'spanjudge_baseline_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real"}', values: 10000x30}
+      - {series: 'spanjudge_verdicts_total{judge="grounding",service="shop",agent="support",traffic="real",result="error"}', values: 0+10x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SpanjudgeBelowObjective}
+      - {eval_time: 20m, alertname: SpanjudgeBelowObjectiveAllDay}
+      - {eval_time: 20m, alertname: SpanjudgePassRateSlipped}
+      - {eval_time: 20m, alertname: SpanjudgeJudgeErrors}
+
+  - name: A small shortfall over a day is a ticket
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 0.88x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 1000x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 1000x30}
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="24h"}', values: 0.88x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="24h"}', values: 8000x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="24h"}', values: 8000x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.9x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SpanjudgeBelowObjective}
+      - eval_time: 20m
+        alertname: SpanjudgeBelowObjectiveAllDay
+        exp_alerts:
+          - exp_labels: {severity: ticket, judge: grounding, service: shop, agent: support, traffic: real}
+            exp_annotations:
+              summary: >-
+                shop/support: grounding passed 88% of 8000 verdicts in the last 24h, against an objective of 90%.
+              failures_url: ""
+              runbook_url: docs/runbooks.md#spanjudgebelowobjectiveallday
+
+  - name: A fall against the baseline pages with no configuration
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 0.85x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 600x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 600x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_baseline_pass_rate{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.95x30}
+      - {series: 'spanjudge_baseline_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real"}', values: 10000x30}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: SpanjudgePassRateFell
+        exp_alerts:
+          - exp_labels: {severity: page, judge: grounding, service: shop, agent: support, traffic: real}
+            exp_annotations:
+              summary: >-
+                shop/support: grounding passed 85% of 600 verdicts in the last 30m, against its usual 95%.
+              failures_url: ""
+              runbook_url: docs/runbooks.md#spanjudgepassratefell
+      - {eval_time: 20m, alertname: SpanjudgePassRateSlipped}
+
+  - name: Within an objective it is a ticket
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 0.85x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 600x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 600x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_baseline_pass_rate{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.95x30}
+      - {series: 'spanjudge_baseline_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real"}', values: 10000x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.8x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SpanjudgePassRateFell}
+      - eval_time: 20m
+        alertname: SpanjudgePassRateSlipped
+        exp_alerts:
+          - exp_labels: {severity: ticket, judge: grounding, service: shop, agent: support, traffic: real}
+            exp_annotations:
+              summary: >-
+                shop/support: grounding passed 85% of 600 verdicts in the last 30m, against its usual 95%.
+              failures_url: ""
+              runbook_url: docs/runbooks.md#spanjudgepassrateslipped
+
+  - name: A tiny fall, or one fail after a perfect week, is none
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 0.9x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 10x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 10x30}
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 0.98x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 36000x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="3h"}', values: 36000x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_baseline_pass_rate{judge="grounding",service="shop",agent="support",traffic="real"}', values: 1x30}
+      - {series: 'spanjudge_baseline_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real"}', values: 10000x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SpanjudgePassRateFell}
+
+  - name: A thin baseline proves nothing
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 0.85x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 600x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="30m"}', values: 600x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_baseline_pass_rate{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.95x30}
+      - {series: 'spanjudge_baseline_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real"}', values: 20x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SpanjudgePassRateFell}
+
+  - name: A busy agent goes silent, and a rare one merely pauses
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_turns_total{service="shop",agent="support",traffic="real"}', values: 0+100x60 6000x30}
+      - {series: 'spanjudge_last_turn_timestamp_seconds{service="shop",agent="support",traffic="real"}', values: 0+60x60 3600x30}
+      - {series: 'spanjudge_turns_total{service="shop",agent="rare",traffic="real"}', values: 0+1x60 60x30}
+      - {series: 'spanjudge_last_turn_timestamp_seconds{service="shop",agent="rare",traffic="real"}', values: 0+60x60 3600x30}
+      - {series: 'spanjudge_page_info{url="https://j"}', values: 1x30}
+    alert_rule_test:
+      - {eval_time: 75m, alertname: SpanjudgeAgentSilent}
+      - eval_time: 80m
+        alertname: SpanjudgeAgentSilent
+        exp_alerts:
+          - exp_labels: {severity: ticket, service: shop, agent: support, traffic: real}
+            exp_annotations:
+              summary: shop/support has sent no turn for 20m 0s, after 6000 in the last day.
+              failures_url: https://j/failures?service=shop&environment=&agent=support&traffic=real&from=1800&to=4800
+              runbook_url: https://j/runbooks#spanjudgeagentsilent
+
+  - name: An agent that was quiet at this time yesterday is not silent
+    interval: 5m
+    input_series:
+      - {series: 'spanjudge_turns_total{service="shop",agent="support",traffic="real"}', values: 0+100x12 1200x275 1200+100x12 2400x12}
+      - {series: 'spanjudge_last_turn_timestamp_seconds{service="shop",agent="support",traffic="real"}', values: 0+300x12 3600x275 86700+300x12 90300x12}
+    alert_rule_test:
+      - {eval_time: 26h, alertname: SpanjudgeAgentSilent}
+
+  - name: A share that rises is news, and one that was always high is not
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_turns_total{service="shop",agent="support",traffic="real"}', values: 0+20x90}
+      - {series: 'spanjudge_unjudgeable_turns_total{service="shop",agent="support",traffic="real"}', values: 0+1x59 60+10x30}
+      - {series: 'spanjudge_turns_total{service="shop",agent="never",traffic="real"}', values: 0+20x90}
+      - {series: 'spanjudge_unjudgeable_turns_total{service="shop",agent="never",traffic="real"}', values: 0+20x90}
+    alert_rule_test:
+      - {eval_time: 60m, alertname: SpanjudgeUnjudgeableRising}
+      - eval_time: 90m
+        alertname: SpanjudgeUnjudgeableRising
+        exp_alerts:
+          - exp_labels: {severity: ticket, service: shop, agent: support, traffic: real}
+            exp_annotations:
+              summary: >-
+                shop/support: 50% of 600 turns in the last 30m lack the content to be judged, against 5% in the day
+                before.
+              failures_url: ""
+              runbook_url: docs/runbooks.md#spanjudgeunjudgeablerising
+
+  - name: Errors become a large share of verdicts
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_verdicts_total{judge="grounding",service="shop",agent="support",traffic="real",result="pass"}', values: 0+6x30}
+      - {series: 'spanjudge_verdicts_total{judge="grounding",service="shop",agent="support",traffic="real",result="error"}', values: 0+2x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SpanjudgeJudgeErrors}
+      - eval_time: 30m
+        alertname: SpanjudgeJudgeErrors
+        exp_alerts:
+          - exp_labels: {severity: ticket, judge: grounding}
+            exp_annotations:
+              summary: >-
+                grounding gave 60 errors in the last 30m, 25% of its verdicts. They count neither for nor against any
+                agent.
+              runbook_url: docs/runbooks.md#spanjudgejudgeerrors
+
+  - name: The model keeps failing, but one time-out is no outage
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_model_failures_total{reason="quota"}', values: 0+2x30}
+      - {series: 'spanjudge_model_failures_total{reason="timeout"}', values: 0x4 1x25}
+    alert_rule_test:
+      - {eval_time: 12m, alertname: SpanjudgeModelFailing}
+      - eval_time: 20m
+        alertname: SpanjudgeModelFailing
+        exp_alerts:
+          - exp_labels: {severity: ticket, reason: quota}
+            exp_annotations:
+              summary: >-
+                20 requests to the judges' model failed in the last 10m (quota), and none gave a verdict. Tasks wait;
+                checks go on.
+              runbook_url: docs/runbooks.md#spanjudgemodelfailing
+
+  - name: A model that limits but answers is not failing
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_model_failures_total{reason="rate_limited"}', values: 0+2x30}
+      - {series: 'spanjudge_judge_seconds_total', values: 0+9x30}
+    alert_rule_test:
+      - {eval_time: 30m, alertname: SpanjudgeModelFailing}
+
+  - name: Old spans page, and old tasks are a ticket
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_backlog_age_seconds{topic="spans"}', values: 0+60x30}
+      - {series: 'spanjudge_backlog_records{topic="spans"}', values: 500x30}
+      - {series: 'spanjudge_backlog_age_seconds{topic="tasks"}', values: 1200+60x30}
+      - {series: 'spanjudge_backlog_records{topic="tasks"}', values: 70x30}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: SpanjudgeBacklogOld}
+      - eval_time: 15m
+        alertname: SpanjudgeBacklogOld
+        exp_alerts:
+          - exp_labels: {severity: page, topic: spans}
+            exp_annotations:
+              summary: 500 records wait in spans, the oldest for 15m 0s. Pass rates are that far behind.
+              runbook_url: docs/runbooks.md#spanjudgebacklogold
+      - {eval_time: 15m, alertname: SpanjudgeModelBacklogOld}
+      - eval_time: 20m
+        alertname: SpanjudgeModelBacklogOld
+        exp_alerts:
+          - exp_labels: {severity: ticket, topic: tasks}
+            exp_annotations:
+              summary: >-
+                70 records wait in tasks, the oldest for 40m 0s. Model verdicts are late; checks go on.
+              runbook_url: docs/runbooks.md#spanjudgemodelbacklogold
+
+  - name: The caps brake gently, then hard, and then the budget is spent
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_budget_used_ratio', values: 0.8x19 1x10}
+      - {series: 'spanjudge_sampling_throttle', values: 0.5x9 0.02x9 0.5x10}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: SpanjudgeBudgetSpent}
+      - eval_time: 15m
+        alertname: SpanjudgeBudgetSpent
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: >-
+                The model judges have used 80% of today's cap, and the caps have cut their sample to 2% of its size.
+                Checks go on.
+              runbook_url: docs/runbooks.md#spanjudgebudgetspent
+      - eval_time: 25m
+        alertname: SpanjudgeBudgetSpent
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: >-
+                The model judges have used 100% of today's cap, and the caps have cut their sample to 50% of its size.
+                Checks go on.
+              runbook_url: docs/runbooks.md#spanjudgebudgetspent
+
+  - name: Dead letters are noticed, even in a series that is born with one
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_dead_letters_total{stage="judge"}', values: _x5 1x70}
+      - {series: 'spanjudge_dead_letters_total{stage="reporter"}', values: '0x75'}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: SpanjudgeDeadLetters}
+      - eval_time: 10m
+        alertname: SpanjudgeDeadLetters
+        exp_alerts:
+          - exp_labels: {severity: ticket, stage: judge}
+            exp_annotations:
+              summary: The judge stage set aside 1 records in the last hour.
+              runbook_url: docs/runbooks.md#spanjudgedeadletters
+      - {eval_time: 70m, alertname: SpanjudgeDeadLetters}
+
+  - name: Dead letters are added to an old series
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_dead_letters_total{stage="judge"}', values: 5x69 8x10}
+    alert_rule_test:
+      - {eval_time: 69m, alertname: SpanjudgeDeadLetters}
+      - eval_time: 75m
+        alertname: SpanjudgeDeadLetters
+        exp_alerts:
+          - exp_labels: {severity: ticket, stage: judge}
+            exp_annotations:
+              summary: The judge stage set aside 3 records in the last hour.
+              runbook_url: docs/runbooks.md#spanjudgedeadletters
+
+  - name: One process, and then every process, loses the log
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_log_up{pod="a"}', values: '0x30'}
+      - {series: 'spanjudge_log_up{pod="b"}', values: 1x9 0x20}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: SpanjudgeLogUnreachable}
+      - eval_time: 12m
+        alertname: SpanjudgeLogUnreachable
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: >-
+                0 of 2 spanjudge processes can reach the log. Spans are refused, and no turn is judged.
+              runbook_url: docs/runbooks.md#spanjudgelogunreachable
+
+  - name: A replica goes, and then the last of a role
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_role_up{role="receiver"}', values: 1x30}
+      - {series: 'spanjudge_role_up{role="evaluator"}', values: 1x30}
+      - {series: 'spanjudge_role_up{role="reporter",pod="a"}', values: 1x4 stale}
+      - {series: 'spanjudge_role_up{role="reporter",pod="b"}', values: 1x9 stale}
+      - {series: 'spanjudge_page_info{url="https://j"}', values: 1x9 stale}
+    alert_rule_test:
+      - {eval_time: 11m, alertname: SpanjudgeDown}
+      - eval_time: 12m
+        alertname: SpanjudgeDown
+        exp_alerts:
+          - exp_labels: {severity: page, role: reporter}
+            exp_annotations:
+              summary: >-
+                spanjudge has had 0 processes in the reporter role for 2m or more. Agents go unwatched.
+              description: >-
+                Check that it runs, with `kubectl get pods`, `docker compose ps` or `systemctl status spanjudge`. If
+                it stopped, the last line of its log says why. Mend that and start it. Acknowledged spans are kept. If
+                it runs, fetch `/healthz` on its web port (4319), and look for a scrape error among Prometheus's
+                targets.
+              runbook_url: https://j/runbooks#spanjudgedown
+
+  - name: A role was never there
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_role_up{role="receiver"}', values: 1x30}
+      - {series: 'spanjudge_role_up{role="reporter"}', values: 1x30}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: SpanjudgeDown
+        exp_alerts:
+          - exp_labels: {severity: page, role: evaluator}
+            exp_annotations:
+              summary: >-
+                spanjudge has had 0 processes in the evaluator role for 2m or more. Agents go unwatched.
+              description: >-
+                Check that it runs, with `kubectl get pods`, `docker compose ps` or `systemctl status spanjudge`. If
+                it stopped, the last line of its log says why. Mend that and start it. Acknowledged spans are kept. If
+                it runs, fetch `/healthz` on its web port (4319), and look for a scrape error among Prometheus's
+                targets.
+              runbook_url: docs/runbooks.md#spanjudgedown
