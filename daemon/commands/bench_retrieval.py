@@ -14,12 +14,12 @@ from rich.progress import track
 from rich.table import Column, Table
 
 from spanjudge.daemon.errors import UserError
-from spanjudge.daemon.quality.tally import wilson
 from spanjudge.judges.benchmarks.retrieval.embedders import DEFAULT_MODELS, EmbedderName, open_embedder
 from spanjudge.judges.benchmarks.retrieval.figures import Figures, Outcome, summarise
 from spanjudge.judges.benchmarks.retrieval.folder import read_cases
 from spanjudge.judges.benchmarks.retrieval.loading import Sample, default_caps, draw, find_benchmark
 from spanjudge.judges.benchmarks.retrieval.strategies import Strategy, run
+from spanjudge.judges.calibration import wilson
 
 Choice = StrEnum("Choice", {name: name for name in ["all", *Strategy]})  # type: ignore[misc]
 CAP_HELP = "0 is no cap, which is the default except for Gorilla and ToolBench"
