@@ -32,7 +32,7 @@ def batches_in_json(data: bytes) -> Iterator[tuple[str, Batch]]:
                 if recognised:
                     raise InputError(str(error)) from error
                 raise
-            except msgspec.ValidationError as error:
+            except (msgspec.ValidationError, UnicodeError) as error:
                 raise InputError(str(error)) from error
             except RecursionError:
                 raise InputError("the JSON is nested too deeply") from None

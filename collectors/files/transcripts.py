@@ -52,7 +52,7 @@ class Transcripts:
                 "traceId": trace_id,
                 "spanId": f"{number:016x}",
                 "parentSpanId": f"{1:016x}" if number > 1 else "",
-                "name": attributes["gen_ai.operation.name"],
+                "name": attributes.get("gen_ai.operation.name", "no reply"),
                 "startTimeUnixNano": start,
                 "endTimeUnixNano": next(self._clock),
                 "attributes": key_values({key: value for key, value in attributes.items() if value is not None}),
@@ -61,7 +61,8 @@ class Transcripts:
 
         began = next(self._clock)
         children = [span(number, next(self._clock), step) for number, step in enumerate(steps, 2)]
-        return [*children, span(1, began, {"gen_ai.operation.name": "invoke_agent", **agent})]
+        root = {"gen_ai.operation.name": "invoke_agent", **agent} if children else {}
+        return [*children, span(1, began, root)]
 
 
 def _turn_starts(messages: list[ChatMessage]) -> list[int]:
@@ -73,21 +74,26 @@ def _turn_starts(messages: list[ChatMessage]) -> list[int]:
         elif message.role == "assistant" and asked:
             starts.append(index)
             asked = False
-    return starts or [index for index, message in enumerate(messages) if message.role == "assistant"][:1]
+    return starts or [0]  # Even so a row gives a trace, so that it is counted as skipped.
 
 
 def _steps(messages: list[ChatMessage], start: int, model: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The attributes of a span for each model call and each tool result from `start` on."""
-    written = [_json({"role": message.role, "parts": message.parts}) for message in messages]
+    """The attributes of a span for each tool result from `start` on, and for the last model call.
+
+    That call's input holds all the others, and to repeat it for each would grow with the square of their number.
+    """
+    last = max((index for index, message in enumerate(messages) if message.role == "assistant"), default=None)
     calls: list[dict[str, Any]] = []
     for index, message in enumerate(messages[start:], start):
-        if message.role == "assistant":
-            calls = [part for part in message.parts if part["type"] == "tool_call"]
+        if index == last:
+            written = [{"role": each.role, "parts": each.parts} for each in messages[: index + 1]]
             yield model | {
                 "gen_ai.operation.name": "chat",
-                "gen_ai.input.messages": f"[{','.join(written[:index])}]",
-                "gen_ai.output.messages": f"[{written[index]}]",
+                "gen_ai.input.messages": _json(written[:-1]),
+                "gen_ai.output.messages": _json(written[-1:]),
             }
+        if message.role == "assistant":
+            calls += [part for part in message.parts if part["type"] == "tool_call"]
         elif message.role == "tool" and (call := _take_call(calls, message)):
             yield {
                 "gen_ai.operation.name": "execute_tool",
