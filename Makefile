@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test chaos lint
+.PHONY: docs demo test chaos lint
 
 demo: .venv/product
 	$(BIN)/spanjudge demo
@@ -17,6 +17,9 @@ lint: .venv/tools build/typed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/tools
+	$(BIN)/python tools/write_references.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -6,7 +6,7 @@ import typing
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import yaml
 from pydantic import BaseModel
@@ -75,6 +75,8 @@ class Layers:
     def _put(self, place: Place, value: Any, origin: str) -> None:
         if len(place) == 1 and not isinstance(value, dict):
             place = SHORT_FORMS.get(str(place[0]), place)
+        if value in (None, {}) and _is_section(annotation_at(place)):
+            return  # A heading with nothing under it.
         if isinstance(value, dict) and value:
             self.origins.setdefault(place, origin)
             for key, inner in value.items():
@@ -92,9 +94,13 @@ class Layers:
         self.origins[place] = origin
 
 
+def _is_section(annotation: Any) -> TypeGuard[type[BaseModel]]:
+    return isinstance(annotation, type) and issubclass(annotation, BaseModel)
+
+
 def section_in(annotation: Any) -> type[BaseModel] | None:
     """The section that a field holds, alone or in a list, a map or an optional."""
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+    if _is_section(annotation):
         return annotation
     return next(filter(None, map(section_in, typing.get_args(annotation))), None)
 

@@ -30,14 +30,14 @@ def eventually(condition, what="a condition", seconds=60):
 
 
 class Daemon:
-    def __init__(self, folder, *flags, config=None, environment=None):
+    def __init__(self, folder, *flags, config=None, environment=None, program=SPANJUDGE):
         """`config` is laid over `QUICK`, section by section. The same object can be started again."""
         folder.mkdir(parents=True, exist_ok=True)
         self.data, self.config_file, self._output = folder / "data", folder / "spanjudge.yaml", folder / "output.txt"
         self.grpc, self.http, self.web = (f"127.0.0.1:{free_port()}" for _ in range(3))
         self.url = f"http://{self.web}"
         self.flags, self.environment = list(flags), environment or {}
-        self.process = None
+        self.program, self.process = program, None
         self.configure(config or {})
 
     def configure(self, config):
@@ -46,7 +46,7 @@ class Daemon:
     @property
     def command(self):
         places = ["--grpc", self.grpc, "--http", self.http, "--web", self.web, "--data", str(self.data)]
-        return [SPANJUDGE, "serve", "--config", str(self.config_file), *places, *self.flags]
+        return [self.program, "serve", "--config", str(self.config_file), *places, *self.flags]
 
     @property
     def output(self):

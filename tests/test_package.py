@@ -1,0 +1,74 @@
+"""The package as it is installed, and the direction of its imports."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from tests.support.daemon import Daemon
+from tests.support.places import ROOT
+from tests.support.traffic import Traffic
+
+PACKAGES = ("collectors", "judges", "daemon")
+
+
+def imports(folder):
+    sources = (file.read_text() for file in (ROOT / folder).rglob("*.py"))
+    return {name for source in sources for name in re.findall(r"(?m)^\s*(?:from|import) spanjudge\.([\w.]+)", source)}
+
+
+def test_imports_run_one_way_and_judges_see_only_the_turn():
+    assert {name.split(".")[0] for name in imports("collectors")} == {"collectors"}
+    assert {name for name in imports("judges") if not name.startswith("judges")} == {
+        "collectors.turn",
+        "collectors.errors",
+    }
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def repository(tmp_path):
+    source = tmp_path / "source"
+    for package in PACKAGES:
+        shutil.copytree(ROOT / package, source / package, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    run("git", "init", "--quiet", cwd=source)
+    run("git", "add", ".", cwd=source)
+    run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-qm", "All", cwd=source)
+    return source
+
+
+def test_a_wheel_built_from_a_git_url_holds_every_file_and_runs_the_main_job(repository, tmp_path):
+    pip = sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"
+    run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, f"git+{repository.as_uri()}")
+    run(sys.executable, "-m", "venv", "--without-pip", environment := tmp_path / "environment")
+    site = Path(sysconfig.get_path("purelib", vars={"base": environment}))
+    python = environment / "bin" / "python"
+    run(*pip, "--python", python, "install", "--no-deps", "--no-compile", *tmp_path.glob("*.whl"))
+    # The dependencies are borrowed. A path named in a .pth file brings none of its own import hooks along.
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+    def files(folder):
+        return {file.relative_to(folder) for name in PACKAGES for file in (folder / name).rglob("*") if file.is_file()}
+
+    assert files(site / "spanjudge") == files(repository)
+    (traces := tmp_path / "traces.pb").write_bytes(Traffic(1).whole(3))
+    spanjudge = environment / "bin" / "spanjudge"
+    assert [json.loads(line)["service"] for line in run(spanjudge, "inspect", "--json", traces).splitlines()] == [
+        "shop"
+    ] * 3
+    with Daemon(tmp_path / "daemon", program=spanjudge) as daemon:
+        run(spanjudge, "replay", "--endpoint", f"http://{daemon.http}", traces)
+        assert daemon.wait_for("spanjudge_turns_total", 3) == 3
+        assert daemon.get("/")[0] == 200
