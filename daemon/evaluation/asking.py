@@ -1,7 +1,6 @@
 """Where the model judges get their answers: a live model behind a cache, or a Batch file."""
 
 import asyncio
-import functools
 import hashlib
 import math
 import os
@@ -63,13 +62,16 @@ async def ask_live(
     trials: Sequence[Trial], panel: Panel, settings: Settings, concurrency: int, cache: bool = True
 ) -> None:
     async with Models(settings.model) as models:
+        guarded: dict[str, Model] = {}
 
-        @functools.cache
-        def guarded(model: Model) -> Model:
-            patient = PatientModel(model)
-            return CachedModel(patient, _cache_folder(settings)) if cache else patient
+        def model_for(judge: str) -> Model:
+            model = models.for_judge(judge)
+            if model.name not in guarded:
+                patient = PatientModel(model)
+                guarded[model.name] = CachedModel(patient, _cache_folder(settings)) if cache else patient
+            return guarded[model.name]
 
-        await ask_with(lambda judge: guarded(models.for_judge(judge)), trials, panel, settings, concurrency)
+        await ask_with(model_for, trials, panel, settings, concurrency)
 
 
 async def ask_with(

@@ -56,14 +56,14 @@ class AnswerJudge:
         try:
             if (metric := _metric(case)) not in (None, self.name):
                 return Verdict.not_applicable("other_metric", f"This case is scored by {metric}")
-            accepted = _accepted(case)
+            accepted, language = _accepted(case), _language(case)
         except MalformedReference as error:
             return error.verdict()
         if turn.answer_cut:
             return Verdict.not_applicable("values_cut", "The answer was cut short in the telemetry")
         if turn.answer is None and turn.error is None:
             return Verdict.not_applicable("no_content", "The answer was not captured")
-        return self._grade(turn.answer or "", accepted, re.split("[-_]", (case.language or "en").lower())[0])
+        return self._grade(turn.answer or "", accepted, language)
 
     def _grade(self, answer: str, accepted: list[str], language: str) -> Verdict:
         given = tokens(answer, language)
@@ -83,6 +83,12 @@ def _metric(case: Case) -> str | None:
             raise MalformedReference(f"the metric {quoted(case.metric)} is not exact_match, f1 or trace_correctness")
         return _METRICS[_squeezed(case.metric)]
     return _DATASETS.get(_squeezed(case.dataset), TRACE_CORRECTNESS) if case.dataset else None
+
+
+def _language(case: Case) -> str:
+    if not (code := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", (case.language or "en").lower())):
+        raise MalformedReference(f"the language {quoted(case.language)} is not a code like en or zh")
+    return code[1]
 
 
 def _squeezed(name: str) -> str:

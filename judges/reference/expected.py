@@ -72,9 +72,9 @@ def _call(item: Any, turn: Turn) -> ExpectedCall:
     name, arguments = name_and_arguments(item)
     if name is None:
         raise MalformedReference(f"a call has no name: {quoted(item)}")
-    if unknown := item.keys() - _CALL_KEYS:
-        raise MalformedReference(f"the call to {name} has the unknown field {quoted(min(map(str, unknown)))}")
     if arguments is None:
+        if unknown := item.keys() - _CALL_KEYS:  # Likely the arguments, which would silently go unchecked.
+            raise MalformedReference(f"the call to {name} has the unknown field {quoted(min(map(str, unknown)))}")
         return ExpectedCall(name, None)
     if not isinstance(arguments := unwrapped(arguments), dict):
         raise MalformedReference(f"the arguments of {name} are not an object: {quoted(arguments)}")

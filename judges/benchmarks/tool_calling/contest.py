@@ -85,7 +85,7 @@ class _Contestant:
 
     async def attempt(self, problem: Problem) -> Attempt:
         turn, offered = self._question(problem), _offered_names(problem.tools)
-        began = time.monotonic()
+        began, error = time.monotonic(), None
         try:
             async with asyncio.timeout(self._timeout_seconds):
                 message = await self._complete(problem, offered)
@@ -98,7 +98,6 @@ class _Contestant:
         except (ValueError, RecursionError, IndexError) as flaw:
             error = Verdict.error("unreadable_reply", f"The reply is no chat completion: {excerpt(str(flaw))}")
         else:
-            error = None
             turn.answer = _answer(message, offered)
             turn.tool_calls = [_call(call.function, offered) for call in message.tool_calls or ()]
         return Attempt(problem, turn, time.monotonic() - began, error)

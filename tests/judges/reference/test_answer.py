@@ -85,7 +85,14 @@ def test_a_case_chooses_its_metric(case, judges):
 
 
 @pytest.mark.parametrize(
-    "case", [{"expected": []}, {"expected": " "}, {"expected": [["a"]]}, {"expected": "a", "metric": "bleu"}]
+    "case",
+    [
+        {"expected": []},
+        {"expected": " "},
+        {"expected": "a", "language": "German"},
+        {"expected": [["a"]]},
+        {"expected": "a", "metric": "bleu"},
+    ],
 )
 def test_a_malformed_reference_is_an_error(case):
     assert EXACT.judge(answered("a", **case)).result == "error"
