@@ -13,8 +13,9 @@ import typer
 
 from spanjudge.daemon.config import Settings, load_settings
 from spanjudge.daemon.errors import UserError
+from spanjudge.daemon.log.opening import open_log
 from spanjudge.daemon.log.protocol import Log, LogUnavailable, Partition, Position, Record, Topic
-from spanjudge.daemon.log.sqlite import FILE_NAME, SqliteLog
+from spanjudge.daemon.log.sqlite import FILE_NAME
 from spanjudge.daemon.records import DeadLetter, decode_dead_letter
 
 
@@ -74,13 +75,9 @@ async def _run(settings: Settings, action: Action, as_json: bool) -> int:
 
 async def _open(settings: Settings) -> Log:
     """Creates nothing: a mistyped folder or prefix must not pass for a log with no dead letters."""
-    if settings.kafka.brokers:
-        from spanjudge.daemon.log.kafka import KafkaLog
-
-        return await KafkaLog.open(settings.kafka, settings.log, create=False)
-    if not (settings.data / FILE_NAME).is_file():
+    if not settings.kafka.brokers and not (settings.data / FILE_NAME).is_file():
         raise UserError(f"{settings.data} holds no {FILE_NAME}: give the daemon's --config, --data or --kafka")
-    return await SqliteLog.open(settings.data, settings.log, tidy=False)
+    return await open_log(settings.data, settings.log, settings.kafka, visiting=True)
 
 
 async def _runs(partition: Partition) -> AsyncIterator[list[Record]]:

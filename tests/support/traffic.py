@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections import Counter
+from collections import Counter, deque
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
@@ -72,21 +72,20 @@ class Traffic:
     def whole(self, traces):
         return request([span for _ in range(traces) for span in self.trace()])
 
-    def split(self, batches, traces_each=10):
-        """Requests in which each trace is spread over up to five, root last, and some spans are sent twice."""
-        waiting = [[] for _ in range(batches + 8)]
-        for number in range(batches):
+    def split(self, going, traces_each=2):
+        """Requests, while `going()`. Each trace is spread over up to five, root last, and some spans are sent twice."""
+        waiting = deque([] for _ in range(8))
+        while going():
             for _ in range(traces_each):
-                *children, root = self.trace()
-                places = [number + self.random.randrange(4) for _ in children]
-                for place, span in zip(
-                    [*places, max(places) + self.random.randrange(2)], [*children, root], strict=True
-                ):
+                spans = self.trace()
+                places = [self.random.randrange(4) for _ in spans[:-1]]
+                for place, span in zip([*places, max(places) + self.random.randrange(2)], spans, strict=True):
                     waiting[place].append(span)
                     if self.random.random() < 0.05:
                         waiting[place + self.random.randrange(4)].append(span)
-            yield request(waiting[number])
-        yield from map(request, waiting[batches:])
+            waiting.append([])
+            yield request(waiting.popleft())
+        yield from map(request, waiting)
 
     def _operation(self, trace_id, parent_id, operation, attributes):
         named = {f"gen_ai.{key}": value for key, value in ({"operation.name": operation} | attributes).items()}

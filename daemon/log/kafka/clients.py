@@ -23,7 +23,7 @@ from spanjudge.daemon.log.settings import KafkaSettings, KafkaTls
 DEADLINE_SECONDS = 8.0
 """An SDK gives an export 10 s, and should hear our refusal before then."""
 RETRY_SECONDS = 0.5
-_STOP_SECONDS = 2.0
+_STOP_SECONDS = 1.0
 _WARN_EVERY_SECONDS = 30.0
 
 logger = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class Cluster:
 
     async def stopped(self) -> None:
         if self._stopping:
-            await asyncio.wait(self._stopping, timeout=_STOP_SECONDS + 0.5)
+            await asyncio.wait(self._stopping, timeout=_STOP_SECONDS + 0.2)
 
 
 class Client:

@@ -1,0 +1,89 @@
+"""Records that crash a stage, and records that must stop it."""
+
+import json
+import sqlite3
+import subprocess
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from tests.support.places import SPANJUDGE
+from tests.support.traffic import request
+
+PLUGIN = '''
+"""A judge that crashes on one agent, and a dialect that crashes on another, while the file `broken` exists."""
+from pathlib import Path
+
+from spanjudge.daemon.stages import assessment
+from spanjudge.judges.verdict import Result, Verdict
+
+BROKEN = Path(__file__).with_name("broken")
+read_trace = assessment.read_trace
+
+
+def crash_on(agent, turns):
+    if BROKEN.exists() and any(turn.agent == agent for turn in turns):
+        raise KeyError(agent)
+
+
+def fragile_reading(*arguments):
+    reading = read_trace(*arguments)
+    crash_on("crashes-dialect", reading.turns)
+    return reading
+
+
+assessment.read_trace = fragile_reading
+
+
+class Fragile:
+    name, version = "fragile", "1"
+
+    def judge(self, turn):
+        crash_on("crashes-judge", [turn])
+        return Verdict(Result.PASS, 1.0)
+'''
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    folder = tmp_path / "plugin"
+    (info := folder / "fragile-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: fragile\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[spanjudge.judges]\nfragile = fragile:Fragile\n")
+    (folder / "fragile.py").write_text(PLUGIN)
+    (folder / "broken").touch()
+    return folder
+
+
+def dead_letters(daemon, action):
+    command = [SPANJUDGE, "dead-letters", action, "--json", "--config", daemon.config_file, "--data", daemon.data]
+    return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
+
+
+@pytest.mark.parametrize("log", ["embedded", pytest.param("kafka", marks=pytest.mark.chaos)])
+def test_a_crashing_record_is_set_aside_and_counted_once_when_it_is_retried(make_fleet, plugin, log):
+    fleet = make_fleet(log)
+    daemon = fleet.add(environment={"PYTHONPATH": str(plugin)})
+    poisoned = [fleet.traffic.trace(agent) for agent in ("crashes-dialect", "crashes-judge")]
+    fleet.deliver(request([span for spans in poisoned for span in spans]))
+    fleet.deliver(fleet.traffic.whole(20))
+    daemon.wait_for("spanjudge_dead_letters_total", 2)
+    assert daemon.wait_for("spanjudge_turns_total", 21) == 21
+
+    trace_ids = sorted(spans[0].trace_id.hex() for spans in poisoned)
+    assert sorted(letter["trace_id"] for letter in dead_letters(daemon, "retry")) == trace_ids
+    daemon.wait_for("spanjudge_dead_letters_total", 4)
+
+    (plugin / "broken").unlink()
+    assert sorted(letter["trace_id"] for letter in dead_letters(daemon, "retry")) == trace_ids
+    fleet.assert_exact(fleet.truth() + Counter({("fragile", "pass"): 22}))
+    assert dead_letters(daemon, "list") == []
+
+
+def test_a_stage_that_cannot_go_on_ends_the_process_with_its_reason(make_fleet):
+    daemon = make_fleet().add()
+    with closing(sqlite3.connect(daemon.data / "log.db")) as db, db:
+        db.execute("INSERT INTO spans VALUES (NULL, 0, 2, x'00')")
+    assert daemon.process.wait(60) == 2
+    assert "has format 2" in daemon.output.splitlines()[-1]
