@@ -1,5 +1,6 @@
 """What the model judges share: a versioned prompt, a fitted turn, and a verdict that our own code works out."""
 
+import asyncio
 import hashlib
 from abc import ABC, abstractmethod
 from importlib.resources import files
@@ -64,10 +65,12 @@ class PromptedJudge(ABC):
         parts = self.parts(turn)
         blank = Question(self.name, self.instructions, "", self.schema_for(turn))
         room = self._max_prompt_tokens - count_tokens(chat.system_prompt(blank))
-        material = fit(parts, max(room, LEAST_MATERIAL_TOKENS))
+        # Fitting a result of megabytes takes a second, which must not hold up the process's other work.
+        material = await asyncio.to_thread(fit, parts, max(room, LEAST_MATERIAL_TOKENS))
         answer = await model.ask(msgspec.structs.replace(blank, material=material.text))
         if answer.cause == "context_overflow":
-            material = fit(parts, max(count_tokens(material.text) // 2, LEAST_MATERIAL_TOKENS))
+            room = count_tokens(material.text) // 2
+            material = await asyncio.to_thread(fit, parts, max(room, LEAST_MATERIAL_TOKENS))
             answer = chat.after(answer, await model.ask(msgspec.structs.replace(blank, material=material.text)))
         if answer.value is None:
             verdict = Verdict.error(answer.cause, answer.problem)
