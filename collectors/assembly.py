@@ -151,7 +151,7 @@ class Assembler:
 
     def close_one(self, now: float) -> Closed | None:
         """A trace that is due, if there is one. Tell `remember` what came of it before adding more."""
-        settings = self._settings
+        settings, self._now = self._settings, now
         for held in self._settling.values():
             if held.touched_at + settings.grace_seconds <= now:
                 return self._close(held, "complete", held.touched_at)

@@ -150,3 +150,9 @@ def test_order_batching_and_repeats_within_the_grace_change_nothing(data):
         partition.at(partition.offset, *sent[:size])
         sent = sent[size:]
     assert partition.at(1000).seen == [("complete", [1, 2, 3, 4, 5])]
+
+
+def test_a_partition_that_has_gone_quiet_lets_its_records_go():
+    partition = Partition().at(0, span(1, agent=True))
+    assert partition.at(REMEMBER_SECONDS - 1).assembler.needs(1) == (1, 0)
+    assert partition.at(REMEMBER_SECONDS + 1).assembler.needs(1) == (1, 1)
