@@ -8,6 +8,7 @@ from spanjudge.collectors.dialects import (
     haystack,
     langfuse,
     langsmith,
+    mastra,
     mlflow,
     openinference,
     openllmetry,
@@ -23,6 +24,7 @@ DIALECTS: dict[str, Dialect] = {
     "openinference.span.kind": openinference.describe,
     "langsmith.span.kind": langsmith.describe,
     "mlflow.spanType": mlflow.describe,
+    "mastra.span.type": mastra.describe,
     "ai.operationId": vercel.describe,
     "langfuse.observation.type": langfuse.describe,
     "traceloop.span.kind": openllmetry.describe,
@@ -42,6 +44,7 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
     attributes = span.attributes
     for mark, dialect in DIALECTS.items():
         if mark in attributes and (facts := dialect(span, events)) is not None:
+            facts.dialect = mark
             return facts
     if span.dropped_attributes:  # OpenInference writes its mark last, so a limit that refuses the newest takes it.
         return openinference.describe_unmarked(span, events)

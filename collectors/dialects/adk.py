@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from spanjudge.collectors.dialects import genai
-from spanjudge.collectors.dialects.content.values import text_of
+from spanjudge.collectors.dialects.content.values import text_of, unless_blank
 from spanjudge.collectors.dialects.facts import MODEL, TOOL, Facts
 from spanjudge.collectors.span import Event, Span
 
@@ -25,6 +25,4 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
 
 
 def _content(span: Span, key: str) -> Any:
-    """With content capture off, each of these is left as `{}`."""
-    value = span.attributes.get(f"gcp.vertex.agent.{key}")
-    return None if value == "{}" else value
+    return unless_blank(span.attributes.get(f"gcp.vertex.agent.{key}"))

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from spanjudge.collectors.dialects.content.definitions import Offer, read_definitions
-from spanjudge.collectors.dialects.content.messages import read_transcript
+from spanjudge.collectors.dialects.content.messages import read_text, read_transcript
 from spanjudge.collectors.dialects.content.transcript import Role, Transcript
 from spanjudge.collectors.dialects.content.values import is_hidden, unflatten
 from spanjudge.collectors.span import Span
@@ -58,27 +59,53 @@ class Facts(msgspec.Struct, gc=False):
     error: str | None = None
     """A failure that the span's status may not show."""
     deferred: bool = False
-    hand_off: bool = False
+    runner: Literal["tool", "provider", "agent"] = "tool"
     result_key: str | None = None
     """The framework wraps a result in an object with this one key."""
     history_elsewhere: bool = False
     """The provider keeps earlier messages, so the prompt lacks them."""
+    dialect: str = ""
     doubled: bool = False
     """A second instrumentor recorded it too."""
-    _prompt: Transcript | bool | None = False
-    _reply: Transcript | bool | None = False
+    _prompt: Transcript | UnsetType | None = UNSET
+    _reply: Transcript | UnsetType | None = UNSET
+    _offer: Offer | UnsetType | None = UNSET
+    _system: str | UnsetType | None = UNSET
+    _asks: bool = False
 
     def prompt(self) -> Transcript | None:
-        if isinstance(self._prompt, bool):
+        if self._prompt is UNSET:
             self._prompt = _best_transcript(self.inputs, "user")
         return self._prompt
 
     def reply(self) -> Transcript | None:
-        if isinstance(self._reply, bool):
-            self._reply = _best_transcript(self.outputs, "assistant")
+        if self._reply is UNSET:
+            self._reply = reply = _best_transcript(self.outputs, "assistant")
+            self._asks = _leaves_calls(reply) if reply and reply.messages else "tool" in str(self.finish_reason).lower()
         return self._reply
 
+    def asks_for_tools(self) -> bool:
+        """Whether the reply, as it came, left calls for the application to run."""
+        if self._reply is UNSET:
+            self.reply()
+        return self._asks
+
+    def system(self) -> str | None:
+        """The instructions, given apart or among the messages."""
+        if self._system is UNSET:
+            prompt = self.prompt()
+            texts = [said.text for said in prompt.messages if said.role == "system" and said.text] if prompt else []
+            if self.instructions is not None and (given := read_text(self.instructions)) and given not in texts:
+                texts.insert(0, given)
+            self._system = "\n\n".join(texts) or None
+        return self._system
+
     def offer(self) -> Offer | None:
+        if self._offer is UNSET:
+            self._offer = self._best_offer()
+        return self._offer
+
+    def _best_offer(self) -> Offer | None:
         best = None
         for content in self.tools:
             if (offer := read_definitions(content() if callable(content) else content)) is not None:
@@ -86,8 +113,8 @@ class Facts(msgspec.Struct, gc=False):
                     return offer
                 best = best or Offer(offer.tools, whole=False)
         prompt = self.prompt() if self.kind is MODEL else None
-        if prompt and (offer := read_definitions(prompt.tools)):
-            return (best or Offer({}, whole=False)) if prompt.partial else offer
+        if prompt and not prompt.partial:
+            return read_definitions(prompt.tools) or best
         return best
 
     def absorb(self, twin: "Facts") -> None:
@@ -99,7 +126,7 @@ class Facts(msgspec.Struct, gc=False):
             setattr(self, field, getattr(self, field) or getattr(twin, field))
         self.conversation_id = self.conversation_id or twin.conversation_id
         self.history_elsewhere |= twin.history_elsewhere
-        self._prompt = self._reply = False
+        self._prompt = self._reply = self._offer = self._system = UNSET
 
 
 def first_value(contents: tuple[Content, ...]) -> Any:
@@ -132,7 +159,15 @@ def _best_transcript(contents: tuple[Content, ...], role: Role) -> Transcript | 
 
 
 def _has_content(transcript: Transcript) -> bool:
-    for said in reversed(transcript.messages):
-        if said.role != "system" and (said.text or said.calls):
-            return True
+    last = transcript.messages[-1]
+    if last.role != "system" and (last.text or last.calls):
+        return True
+    return any(said.role != "system" and (said.text or said.calls) for said in transcript.messages)
+
+
+def _leaves_calls(reply: Transcript) -> bool:
+    for said in reply.messages:
+        for call in said.calls:
+            if not call.has_result and call.runner != "provider":
+                return True
     return False

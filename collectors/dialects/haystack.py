@@ -1,12 +1,34 @@
-"""Haystack's own tracing."""
+"""Haystack's own tracing: its agent's spans, and the chat generators of a pipeline."""
 
 from collections.abc import Sequence
 
-from spanjudge.collectors.dialects.facts import Facts
+from spanjudge.collectors.dialects.content.values import text_of
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts
 from spanjudge.collectors.span import Event, Span
 
-MARKS: tuple[str, ...] = ()
+_AGENT, _MODEL, _TOOL, _COMPONENT = MARKS = (
+    "haystack.agent.max_steps",
+    "haystack.agent.step.llm.input",
+    "haystack.tool.name",
+    "haystack.component.type",
+)
 
 
 def describe(span: Span, events: Sequence[Event]) -> Facts | None:
-    return None
+    get = span.attributes.get
+    if _AGENT in span.attributes:
+        return _with_content(Facts(span, AGENT, tools=(get("haystack.agent.tools"),)), "haystack.agent")
+    if _MODEL in span.attributes:
+        return _with_content(Facts(span, MODEL), "haystack.agent.step.llm")
+    if _TOOL in span.attributes:
+        error = "" if get("haystack.tool.error") else None
+        return _with_content(Facts(span, TOOL, tool=text_of(get(_TOOL)), error=error), "haystack.agent.step.tool")
+    if str(get(_COMPONENT)).endswith("Generator"):
+        return _with_content(Facts(span, MODEL), "haystack.component")
+    return Facts(span, STEP, agent=text_of(get("haystack.component.name"))) if get(_COMPONENT) == "Agent" else None
+
+
+def _with_content(facts: Facts, prefix: str) -> Facts:
+    get = facts.span.attributes.get
+    facts.inputs, facts.outputs = (get(f"{prefix}.input"),), (get(f"{prefix}.output"),)
+    return facts

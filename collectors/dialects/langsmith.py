@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from spanjudge.collectors.dialects import genai
+from spanjudge.collectors.dialects.content.values import unless_blank
 from spanjudge.collectors.dialects.facts import MODEL, STEP, TOOL, Facts
 from spanjudge.collectors.dialects.langgraph import apply_metadata
 from spanjudge.collectors.span import Event, Span
@@ -17,9 +18,8 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
         return None
     facts = genai.read(span, events, kind)
     if kind is TOOL:
-        output = get("gen_ai.completion")
-        facts.inputs += (get("gen_ai.prompt"),)
-        facts.outputs += (None if output == "{}" else output,)  # That is what a failed call leaves.
+        facts.inputs += (unless_blank(get("gen_ai.prompt")),)
+        facts.outputs += (unless_blank(get("gen_ai.completion")),)
         facts.result_key = "output"
     elif kind is STEP:
         facts.agent = None

@@ -12,6 +12,7 @@ from spanjudge.collectors.dialects.langgraph import apply_metadata
 from spanjudge.collectors.span import Event, Span
 
 _KINDS = {"LLM": MODEL, "TOOL": TOOL, "AGENT": AGENT, "CHAIN": STEP}
+_FIRST_CALL = "llm.output_messages.0.message.tool_calls.0.tool_call.function.name"
 _METHOD = re.compile(r"\.(?:a?run|a?run_stream|_execute_core|kickoff|query|on_messages(?:_stream)?)$")
 _LLAMA_INDEX_STEP = re.compile(r"BaseWorkflowAgent\.|\w+\.(?!a?run$|a?chat$|a?query$|a?stream_chat$)")
 _LLAMA_INDEX_AGENT = re.compile(r"current_agent_name='([^'\\]{1,100})'")
@@ -42,12 +43,13 @@ def _read(span: Span, events: Sequence[Event], kind: Kind) -> Facts:
 def _model(span: Span) -> Facts:
     get = span.attributes.get
     settings = get("llm.invocation_parameters")
-    sent, received = get("input.value"), get("output.value")
+    received = get("output.value")
+    raw, flattened = _if_json(received), Flattened(span, "llm.output_messages.")
     return Facts(
         span,
         MODEL,
-        (partial(_request, span), Flattened(span, "llm.input_messages."), get("llm.prompts"), sent),
-        (_if_json(received), Flattened(span, "llm.output_messages."), received),
+        (partial(_request, span), Flattened(span, "llm.input_messages."), get("input.value")),
+        (flattened, raw, received) if _FIRST_CALL in span.attributes else (raw, flattened, received),
         (Flattened(span, "llm.tools."), settings),
         instructions=_first_instructions(span),
         model=text_of(get("llm.model_name")),
@@ -84,7 +86,8 @@ def _tool(span: Span) -> Facts:
     name = text_of(get("tool.name")) or span.name
     facts = Facts(span, TOOL, (get("input.value"),), (get("output.value"),), tool=name)
     facts.call_id = text_of(get("tool.id") or get("tool_call.id"))
-    facts.hand_off = "tool.name" not in span.attributes and span.name.startswith("handoff")
+    if "tool.name" not in span.attributes and span.name.startswith("handoff"):
+        facts.runner = "agent"
     if "tool.parameters" in span.attributes and get("tool.parameters") != get("input.value"):
         facts.tools = ({"name": name, "description": get("tool.description"), "parameters": get("tool.parameters")},)
     if "google_adk" in span.source.scope:

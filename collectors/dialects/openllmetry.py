@@ -32,7 +32,7 @@ def _add_entity(facts: Facts, kind: Kind) -> None:
     facts.outputs += (get("traceloop.entity.output"),)
     if kind is TOOL:
         facts.tool = text_of(get("gen_ai.tool.name")) or name or facts.span.name.removesuffix(".tool")
-        facts.hand_off = get("traceloop.span.kind") == "handoff"
+        facts.runner = "agent" if get("traceloop.span.kind") == "handoff" else "tool"
         output = decode(get("traceloop.entity.output"))
         if type(output) is dict and output.keys() == {"output", "kwargs"}:
             facts.outputs = (output["output"],)

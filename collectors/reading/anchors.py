@@ -11,7 +11,7 @@ from spanjudge.collectors.span import Span
 _TRANSPORT = re.compile(r"(?:HTTP )?(?:GET|POST|PUT|PATCH|DELETE|HTTP)\b|/|\S+/\S+$")
 _AGENT_LIKE = re.compile(r"agent|assistant|bot\b", re.IGNORECASE)
 _UNIQUE_PART = re.compile(
-    r"[ _:#-]*(?:[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|(?<=[ #])\d+$)|\.(?:a?run|kickoff|workflow)$"
+    r"[ _:#-]{0,3}(?:[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,})|[ #]{1,2}\d+$|\.(?:a?run|kickoff|workflow)$"
 )
 
 

@@ -2,17 +2,21 @@
 
 from collections.abc import Container
 
-from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts
-from spanjudge.collectors.reading.failures import failure_of
+from spanjudge.collectors.dialects.content.values import as_text
+from spanjudge.collectors.dialects.content.wrapping import set_result
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts, first_value
+from spanjudge.collectors.reading.failures import MAX_ERROR_LENGTH, failure_of
 from spanjudge.collectors.reading.tree import Tree
 from spanjudge.collectors.span import Span
+from spanjudge.collectors.turn import ToolCall
 
 MAX_TWINS = 8
+MAX_CANDIDATES = 32
 
 
 def merge_models(models: list[Facts], tree: Tree) -> list[Facts]:
     """Takes the model calls of one agent, in order."""
-    if not any(map(_may_repeat, models, models[1:])) and len({model.span.parent_id for model in models}) == 1:
+    if not any(map(_may_repeat, models, models[1:])):
         return models
     kept: list[Facts] = []
     for model in _without_nested(models, tree):
@@ -25,7 +29,10 @@ def merge_models(models: list[Facts], tree: Tree) -> list[Facts]:
 
 
 def _may_repeat(first: Facts, second: Facts) -> bool:
-    return second.span.start_ns < first.span.end_ns or first.span.source is not second.span.source
+    one, other = first.span, second.span
+    if other.start_ns < one.end_ns or one.parent_id != other.parent_id:
+        return True
+    return one.source.scope != other.source.scope or first.dialect != second.dialect
 
 
 def _without_nested(models: list[Facts], tree: Tree) -> list[Facts]:
@@ -38,10 +45,9 @@ def _without_nested(models: list[Facts], tree: Tree) -> list[Facts]:
         inner = within.get(model.span.span_id)
         if not inner or model.span.span_id in gone:
             continue
-        if len(inner) > 1 and any(call.prompt() for call in inner):  # It spans a whole loop, or several attempts.
+        if len(inner) > 1 and any(call.reply() for call in inner):  # It spans a whole loop, or several attempts.
             model.kind = STEP
-            for call in inner:
-                call.tools += model.tools[:MAX_TWINS]
+            inner[0].absorb(Facts(model.span, MODEL, model.inputs, tools=model.tools, model=model.model))
             gone.add(model.span.span_id)
         else:
             _absorb_model(model, inner[-1])
@@ -57,14 +63,17 @@ def _model_above(model: Facts, tree: Tree) -> Facts | None:
 
 
 def _are_twins(first: Facts, second: Facts) -> bool:
-    if first.span.source.scope == second.span.source.scope:
-        return False
+    two_recorders, together = _recorder(first) != _recorder(second), overlap(first.span, second.span)
     if first.response_id and second.response_id:
-        return first.response_id == second.response_id
-    if not overlap(first.span, second.span):
+        return first.response_id == second.response_id and (two_recorders or together)
+    if not (two_recorders and together):
         return False
     one, other = _gist(first), _gist(second)
-    return one == other if one and other else first.model is None or (second.model or first.model) in first.model
+    return one == other if one and other else (second.model or "") in (first.model or second.model or "")
+
+
+def _recorder(model: Facts) -> tuple[str, str]:
+    return model.span.source.scope, model.dialect
 
 
 def _gist(model: Facts) -> list[str]:
@@ -74,9 +83,10 @@ def _gist(model: Facts) -> list[str]:
 
 
 def _absorb_model(model: Facts, twin: Facts) -> None:
-    if model.span.source.scope != twin.span.source.scope and model.reply() and twin.reply():
-        model.doubled = True
-    if len(model.inputs) + len(twin.inputs) < MAX_TWINS * 4:
+    if model.reply() is None and failure_of(model) is None:
+        model.error = failure_of(twin)
+    model.doubled |= twin.doubled or (_recorder(model) != _recorder(twin) and bool(model.reply() and twin.reply()))
+    if len(model.inputs) + len(twin.inputs) < MAX_CANDIDATES:
         model.absorb(twin)
 
 
@@ -110,7 +120,10 @@ def same_tool(one: str, other: str) -> bool:
 
 
 def absorb_tool(tool: Facts, twin: Facts) -> None:
-    if len(tool.inputs) < MAX_TWINS * 4:
+    if len(tool.inputs) < MAX_CANDIDATES:
         tool.absorb(twin)
+    tool.deferred |= twin.deferred
     if failure_of(tool) is None:
-        tool.error = failure_of(twin)
+        outcome = ToolCall("")
+        set_result(outcome, first_value(twin.outputs))
+        tool.error = as_text(outcome.result)[:MAX_ERROR_LENGTH] if outcome.failed else failure_of(twin)

@@ -7,7 +7,7 @@ from spanjudge.collectors.dialects.content.values import as_text, decode
 from spanjudge.collectors.dialects.facts import AGENT, STEP, Facts, first_value
 from spanjudge.collectors.otlp.limits import CUT_MARK
 from spanjudge.collectors.reading.failures import error_of, failure_of, is_pause
-from spanjudge.collectors.reading.runs import Run, asks_for_tools
+from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.reading.tree import Tree
 from spanjudge.collectors.span import Span
 from spanjudge.collectors.turn import Turn
@@ -26,7 +26,7 @@ _FINISH_REASONS = {
 def set_answer(turn: Turn, run: Run, holder: Facts | None) -> None:
     last = run.models[-1] if run.models else None
     reply = last.reply() if last else None
-    wants_tools = last is not None and asks_for_tools(last)
+    wants_tools = last is not None and last.asks_for_tools()
     if last is not None:
         turn.finish_reason = _finish_reason(last.finish_reason or (reply and reply.finish_reason), wants_tools)
     if turn.tool_calls and turn.tool_calls[-1].name in ANSWERING_TOOLS and not turn.tool_calls[-1].failed:
@@ -97,7 +97,7 @@ def set_error(turn: Turn, run: Run, anchor: Span | None, tree: Tree) -> None:
 
 
 def _error(turn: Turn, run: Run, anchor: Span | None, tree: Tree) -> str | None:
-    if run.models and not turn.answer and (error := failure_of(run.models[-1])) is not None:
+    if run.models and (error := failure_of(run.models[-1])) is not None:
         return error
     if anchor is None or (run.agent is not None and not run.last):
         return None

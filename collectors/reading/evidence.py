@@ -2,51 +2,79 @@
 
 from spanjudge.collectors.dialects.content.transcript import Transcript
 from spanjudge.collectors.otlp.limits import CUT_MARK
+from spanjudge.collectors.reading.failures import failure_of
 from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.reading.tree import Tree
 from spanjudge.collectors.turn import Gap, Turn
 
 
-def note_gaps(turn: Turn, run: Run, prompt: Transcript | None, tree: Tree) -> None:
+def note_gaps(turn: Turn, run: Run, opening: Transcript | None, tree: Tree) -> None:
+    """`opening` is the prompt in which the request was found."""
     last = run.models[-1] if run.models else None
-    reply = last.reply() if last else None
-    limit = (prompt.cut_at if prompt else 0) or (reply.cut_at if reply else 0)
-    if limit:
+    prompt, reply = (last.prompt(), last.reply()) if last else (None, None)
+    if limit := (prompt.cut_at if prompt else 0) or (reply.cut_at if reply else 0):
         _mark_texts_of_length(turn, limit)
-    cut = bool(limit) or turn.answer_cut or _texts_cut(turn)
-    unknown_results = lacks_schema = False
-    for call in turn.tool_calls:
-        cut = cut or call.arguments_cut or call.result_cut
-        seen = call.step < turn.tool_calls[-1].step or turn.answer is not None
-        unknown_results = unknown_results or (seen and not call.has_result and not call.failed and not call.deferred)
-        lacks_schema = lacks_schema or call.runner == "tool"
-    if lacks_schema and turn.tools:
-        lacks_schema = not any(tool.parameters is not None for tool in turn.tools)
-    dropped = any([facts.span.dropped_attributes for facts in (*run.models, *run.tools)])
-    no_content = turn.user_input is None and not (dropped or cut or (prompt and prompt.unseen))
-    no_content |= turn.answer is None and turn.finish_reason == "stop" and turn.error is None and not (dropped or cut)
-    found = {
-        Gap.NO_CONTENT: no_content,
-        Gap.NO_TOOL_SCHEMAS: lacks_schema,
-        Gap.ATTRIBUTES_DROPPED: dropped,
-        Gap.VALUES_CUT: cut,
-        Gap.NO_ROOT: not tree.trace.complete,
-        Gap.SPANS_CUT: tree.trace.cut,
-        Gap.TWO_INSTRUMENTORS: any([model.doubled for model in run.models]),
-        Gap.BARE_MODEL_CALL: run.is_bare(tree),
-    }
-    turn.gaps = [gap for gap, present in found.items() if present]
-    turn.evidence_whole = not (
-        last is None
-        or prompt is None
-        or prompt.partial
-        or prompt.unseen
-        or last.history_elsewhere
-        or turn.user_input is None
-        or unknown_results
-        or tree.trace.cut
-        or (cut and (bool(limit) or _texts_cut(turn) or any(call.result_cut for call in turn.tool_calls)))
+    evidence_cut = _texts_cut(turn, limit)
+    cut = evidence_cut or turn.answer_cut or limit > 0 or any(call.arguments_cut for call in turn.tool_calls)
+    dropped = any(facts.span.dropped_attributes for facts in run.models + run.tools)
+    gaps = turn.gaps
+    if not (dropped or cut) and _lacks_content(turn, opening):
+        gaps.append(Gap.NO_CONTENT)
+    if _lacks_schemas(turn):
+        gaps.append(Gap.NO_TOOL_SCHEMAS)
+    if dropped:
+        gaps.append(Gap.ATTRIBUTES_DROPPED)
+    if cut:
+        gaps.append(Gap.VALUES_CUT)
+    if not tree.trace.complete:
+        gaps.append(Gap.NO_ROOT)
+    if tree.trace.cut:
+        gaps.append(Gap.SPANS_CUT)
+    if any(model.doubled for model in run.models):
+        gaps.append(Gap.TWO_INSTRUMENTORS)
+    if run.is_bare(tree):
+        gaps.append(Gap.BARE_MODEL_CALL)
+    turn.evidence_whole = not (evidence_cut or tree.trace.cut or _lacks_results(turn)) and _prompt_is_known(
+        turn, run, opening
     )
+
+
+def _lacks_content(turn: Turn, opening: Transcript | None) -> bool:
+    if turn.user_input is None and not (opening and opening.unseen):
+        return True
+    return turn.answer is None and turn.finish_reason == "stop" and turn.error is None
+
+
+def _lacks_schemas(turn: Turn) -> bool:
+    if turn.tools and any(tool.parameters is not None for tool in turn.tools):
+        return False
+    return any(call.runner == "tool" for call in turn.tool_calls)
+
+
+def _lacks_results(turn: Turn) -> bool:
+    """Whether the model went on from a result that was not captured."""
+    for call in turn.tool_calls:
+        missing = not (call.has_result or call.failed or call.deferred)
+        if missing and (turn.answer is not None or call.step < turn.tool_calls[-1].step):
+            return True
+    return False
+
+
+def _prompt_is_known(turn: Turn, run: Run, opening: Transcript | None) -> bool:
+    """Whether the last prompt is whole, or can be put together from the first and the replies since."""
+    if opening is None or opening.partial or opening.unseen or not run.models or turn.user_input is None:
+        return False
+    first, last = run.models[0], run.models[-1].prompt()
+    if opening.history_elsewhere or first.history_elsewhere or ((reply := first.reply()) and reply.history_elsewhere):
+        return False
+    if last is opening:
+        return True
+    if opening is not first.prompt() or (last is not None and last.unseen):
+        return False
+    if last is not None and not last.partial:
+        return True
+    steps = {call.step for call in turn.tool_calls}
+    return len(steps) >= len(run.models) - 1 or all(model.reply() or failure_of(model) for model in run.models[:-1])
 
 
 def _mark_texts_of_length(turn: Turn, limit: int) -> None:
@@ -58,7 +86,12 @@ def _mark_texts_of_length(turn: Turn, limit: int) -> None:
             call.result_cut = True
 
 
-def _texts_cut(turn: Turn) -> bool:
-    if (turn.user_input or "").endswith(CUT_MARK) or (turn.system_instructions or "").endswith(CUT_MARK):
-        return True
-    return any(m.text.endswith(CUT_MARK) or any(call.result_cut for call in m.tool_calls) for m in turn.history)
+def _texts_cut(turn: Turn, limit: int) -> bool:
+    texts, calls = [turn.user_input, turn.system_instructions, *turn.context], turn.tool_calls.copy()
+    for message in turn.history:
+        texts.append(message.text)
+        calls += message.tool_calls
+    for text in texts:
+        if text and (len(text) == limit or text.endswith(CUT_MARK)):
+            return True
+    return any(call.result_cut for call in calls)

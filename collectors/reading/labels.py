@@ -5,12 +5,16 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from spanjudge.collectors.dialects.content.values import as_text, decode, text_of
+from spanjudge.collectors.dialects.facts import AGENT
 from spanjudge.collectors.reading.tree import Tree
 from spanjudge.collectors.span import Attributes, Source, Span
 from spanjudge.collectors.turn import Case, Turn
 
+MAX_MARKED_SPANS = 64
+
+_CASE_ID = "spanjudge.case.id"
 _CASE_TEXTS = {
-    "spanjudge.case.id": "id",
+    _CASE_ID: "id",
     "spanjudge.case.metric": "metric",
     "spanjudge.case.dataset": "dataset",
     "spanjudge.case.language": "language",
@@ -29,40 +33,41 @@ _RANDOMNESS = 2**56
 
 
 class Labels:
-    __slots__ = ("_by_owner", "_keep", "_keys", "_tree")
+    __slots__ = ("_beneath", "_keep", "_keys", "_marked", "_tree")
 
     def __init__(self, tree: Tree, keep: Collection[str]) -> None:
         self._tree, self._keep = tree, keep
-        self._keys = _CASE_KEYS.union(keep) if keep else _CASE_KEYS
-        self._by_owner: dict[str, list[Span]] = {}
-        """The few spans that bear any of those keys, by the agent above them."""
-        for span in tree.spans.values():
-            if not span.attributes.keys().isdisjoint(self._keys):
+        self._keys = keys = _CASE_KEYS.union(keep) if keep else _CASE_KEYS
+        self._marked = [span for span in tree.spans.values() if not span.attributes.keys().isdisjoint(keys)]
+        self._beneath: dict[str, list[Span]] = {}
+        """The spans that bear any of those keys, by their parent and by the agent above them."""
+        for span in sorted(self._marked, key=lambda span: (span.start_ns, span.span_id)):
+            if (facts := tree.facts.get(span.span_id)) is None or facts.kind is not AGENT:
                 owner = tree.owner(span)
-                self._by_owner.setdefault(owner.span.span_id if owner else "", []).append(span)
+                for above in {span.parent_id, owner.span.span_id if owner else ""}:
+                    self._beneath.setdefault(above, []).append(span)
 
-    def apply(self, turn: Turn, spans: list[Span], owner_id: str | None, answers_user: bool) -> None:
-        """`spans` are the turn's own, its anchor first. `owner_id` is given when no other turn has that owner."""
-        resource = spans[0].source.resource
-        turn.conversation_id = turn.conversation_id or self._conversation(spans)
-        if spans[0].trace_state:
-            turn.weight = weight_of(spans[0].trace_state)
-        if not self._by_owner and not self._keep:
-            return
-        own = {span.span_id: span for span in spans}
-        inherited = self._gather([*self._tree.above(spans[0])])
-        if owner_id is not None:
-            for holder in (owner_id, *(span_id for span_id in own if span_id != owner_id)):
-                beneath = self._by_owner.get(holder, [])
-                own.update({span.span_id: span for span in sorted(beneath, key=lambda span: span.span_id)})
-        # What is expected of the whole run is not expected of a sub-agent, but its traffic is a canary's all the same.
-        if not answers_user:
-            inherited = {key: value for key, value in inherited.items() if key not in _CASE_KEYS or key.endswith(".id")}
-        found = inherited | self._gather(own.values())
-        turn.case = _case(found)
-        turn.attributes = {
-            key: as_text(v) for key in self._keep if (v := found.get(key, resource.get(key))) is not None
-        }
+    def apply(self, turn: Turn, anchor: Span, spans: list[Span], owner_id: str | None, answers_user: bool) -> None:
+        """`spans` are the turn's calls. `owner_id` is given when no other turn has that owner."""
+        turn.conversation_id = turn.conversation_id or self._conversation(anchor, spans[:1])
+        if anchor.trace_state:
+            turn.weight = weight_of(anchor.trace_state)
+        found = self._find(anchor, spans, owner_id, answers_user) if self._marked else {}
+        if found:
+            turn.case = _case(found)
+        for key in self._keep:
+            if (value := found.get(key, anchor.source.resource.get(key))) is not None:
+                turn.attributes[key] = as_text(value)
+
+    def _find(self, anchor: Span, spans: list[Span], owner_id: str | None, answers_user: bool) -> Attributes:
+        inherited = self._gather(self._tree.above(anchor))
+        if not answers_user:  # What is expected of the whole is not expected of a part, but it is a canary's too.
+            inherited = {key: inherited[key] for key in inherited if key not in _CASE_KEYS or key == _CASE_ID}
+        holders = [anchor.span_id if owner_id is None else owner_id, *(span.span_id for span in spans)]
+        others = [span for holder in holders for span in self._beneath.get(holder, [])[:MAX_MARKED_SPANS]]
+        if owner_id is None:  # The anchor may hold other turns' calls too.
+            others = [span for span in others if span.span_id not in self._tree.facts]
+        return inherited | self._gather([anchor, *spans, *others])
 
     def _gather(self, spans: Iterable[Span]) -> Attributes:
         """The first value of each key."""
@@ -72,8 +77,8 @@ class Labels:
                 found.setdefault(key, span.attributes[key])
         return found
 
-    def _conversation(self, spans: list[Span]) -> str | None:
-        for span in (*spans[:2], *self._tree.above(spans[0])):
+    def _conversation(self, anchor: Span, calls: list[Span]) -> str | None:
+        for span in (anchor, *calls, *self._tree.above(calls[0] if calls else anchor)):
             facts = self._tree.facts.get(span.span_id)
             if facts is not None and facts.conversation_id:
                 return facts.conversation_id

@@ -2,8 +2,7 @@
 
 import msgspec
 
-from spanjudge.collectors.dialects.content.messages import read_text
-from spanjudge.collectors.dialects.facts import AGENT, MODEL, TOOL, Facts
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts
 from spanjudge.collectors.reading.duplicates import merge_models, merge_nested_tools
 from spanjudge.collectors.reading.labels import service_of
 from spanjudge.collectors.reading.tree import Tree
@@ -23,7 +22,6 @@ class Run(msgspec.Struct, gc=False, eq=False):
     first: bool = True
     """No earlier turn has the same owner."""
     last: bool = True
-    _instructions: str | bool | None = False
 
     @property
     def agent(self) -> Facts | None:
@@ -40,10 +38,10 @@ class Run(msgspec.Struct, gc=False, eq=False):
         return span.start_ns, span.span_id
 
     def instructions(self) -> str | None:
-        if isinstance(self._instructions, bool):
-            speakers = [*self.models[-1:], *self.models[:1], *filter(None, [self.agent])]
-            self._instructions = next(filter(None, map(instructions_of, speakers)), None)
-        return self._instructions
+        for facts in (*self.models[-1:], *self.models[:1], self.agent):
+            if facts is not None and (text := facts.system()):
+                return text
+        return None
 
     def is_the_judges(self) -> bool:
         return (self.instructions() or "").startswith(JUDGE_MARK)
@@ -56,27 +54,7 @@ class Run(msgspec.Struct, gc=False, eq=False):
         return span.parent_id not in tree.spans and not tree.is_orphan(span)
 
     def ends_in_calls(self) -> bool:
-        return asks_for_tools(self.models[-1])
-
-
-def instructions_of(facts: Facts) -> str | None:
-    prompt = facts.prompt()
-    texts = [said.text for said in prompt.messages if said.role == "system" and said.text] if prompt else []
-    if facts.instructions is not None and (given := read_text(facts.instructions)) and given not in texts:
-        texts.insert(0, given)
-    return "\n\n".join(texts) or None
-
-
-def asks_for_tools(model: Facts) -> bool:
-    """Whether the reply leaves calls for the application to run."""
-    reply = model.reply()
-    if reply is None or not reply.messages:
-        return "tool" in str(model.finish_reason).lower()
-    for said in reply.messages:
-        for call in said.calls:
-            if not call.has_result and call.runner != "provider":
-                return True
-    return False
+        return self.models[-1].asks_for_tools()
 
 
 def find_runs(tree: Tree) -> list[Run]:
@@ -85,6 +63,8 @@ def find_runs(tree: Tree) -> list[Run]:
     for facts in tree.facts.values():
         if facts.kind is MODEL:
             _run_of(facts, tree, runs).models.append(facts)
+            if facts.agent is None and (step := tree.facts.get(facts.span.parent_id)) and step.kind is STEP:
+                facts.agent = step.agent
         elif facts.kind is TOOL:
             tools.append(facts)
         elif facts.kind is AGENT:
@@ -111,7 +91,7 @@ def _run_of(facts: Facts, tree: Tree, runs: dict[str, Run]) -> Run:
 
 def _is_agentic(model: Facts) -> bool:
     offer = model.offer()
-    return bool(offer and offer.tools) or asks_for_tools(model)
+    return bool(offer and offer.tools) or model.asks_for_tools()
 
 
 def _unseen(agents: list[Facts], runs: dict[str, Run], tree: Tree) -> list[Run]:

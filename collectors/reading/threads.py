@@ -3,7 +3,7 @@
 from spanjudge.collectors.dialects.content.transcript import Transcript
 from spanjudge.collectors.dialects.facts import Facts, first_value
 from spanjudge.collectors.reading.failures import failure_of
-from spanjudge.collectors.reading.runs import Run, asks_for_tools, instructions_of
+from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.turn import JUDGE_MARK
 
 Request = tuple[str | None, int, str | None]
@@ -32,18 +32,18 @@ def request_index(prompt: Transcript) -> int:
 
 
 def _is_one_loop(models: list[Facts]) -> bool:
-    """The usual case, known from the last prompt alone: it holds a step for each earlier call, and all asked for tools."""
+    """The usual case, which needs only the last prompt: each earlier call asked for tools, and has its step there."""
     prompt = models[-1].prompt()
     if prompt is None or prompt.partial or models[0].agent != models[-1].agent:
         return False
     steps = sum([bool(said.calls) for said in prompt.messages[request_index(prompt) + 1 :]])
-    return steps >= len(models) - 1 and all(map(asks_for_tools, models[:-1]))
+    return steps >= len(models) - 1 and all(map(Facts.asks_for_tools, models[:-1]))
 
 
 def _set_aside(models: list[Facts]) -> tuple[list[Facts], list[Facts]]:
     """Beside calls that have tools, one with no tools and other instructions is a helper's."""
-    equipped = [bool((offer := model.offer()) and offer.tools) or asks_for_tools(model) for model in models]
-    instructions = [instructions_of(model) for model in models]
+    equipped = [bool((offer := model.offer()) and offer.tools) or model.asks_for_tools() for model in models]
+    instructions = [model.system() for model in models]
     agents = {text for text, has_tools in zip(instructions, equipped, strict=True) if has_tools}
     own: list[Facts] = []
     asides: list[Facts] = []
@@ -105,7 +105,7 @@ def _call_ids(model: Facts) -> list[str | None]:
 
 
 def _has_answered(model: Facts) -> bool:
-    if failure_of(model) is not None or asks_for_tools(model):
+    if failure_of(model) is not None or model.asks_for_tools():
         return False
     reply = model.reply()
     return any(said.text for said in reply.messages) if reply and model.prompt() else bool(model.finish_reason)

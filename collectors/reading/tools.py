@@ -1,11 +1,28 @@
 """The tools that were on offer in a turn."""
 
 from spanjudge.collectors.dialects.content.definitions import Offer
+from spanjudge.collectors.reading.endings import ANSWERING_TOOLS
 from spanjudge.collectors.reading.runs import Run
-from spanjudge.collectors.turn import ToolCall, ToolDefinition
+from spanjudge.collectors.turn import ToolCall, ToolDefinition, Turn
 
 
-def offer_of(run: Run, calls: list[ToolCall]) -> Offer | None:
+def set_tools(turn: Turn, run: Run) -> None:
+    offer = _offer(run, turn.tool_calls)
+    if offer is None:
+        return
+    turn.tools = [tool for name, tool in offer.tools.items() if name not in ANSWERING_TOOLS]
+    unlisted = {call.name for call in turn.tool_calls if call.name not in offer.tools and call.runner == "tool"}
+    turn.tools_whole = offer.whole and not (unlisted and _run_by_application(unlisted, run))
+
+
+def _run_by_application(names: set[str], run: Run) -> bool:
+    """Whether one of these tools ran though no model asked for it, so that it need not have been on offer."""
+    replies = [model.reply() for model in run.models]
+    asked = {call.name for reply in replies if reply for said in reply.messages for call in said.calls}
+    return all(replies) and any(tool.tool in names and tool.tool not in asked for tool in run.tools)
+
+
+def _offer(run: Run, calls: list[ToolCall]) -> Offer | None:
     """Usually the last model call's list. Other spans are read only when that does not explain every call."""
     last = run.models[-1].offer() if run.models else None
     if last and last.whole and last.tools and all(_has_schema(last.tools, call.name) for call in calls):

@@ -27,9 +27,9 @@ class Tree:
             if span.dropped_attributes or not span.attributes.keys().isdisjoint(_MARKS):
                 events = (*span.events, *logged[span.span_id]) if span.span_id in logged else span.events
                 if (facts := describe(span, events)) is not None:
-                    found.append((span.start_ns, span.end_ns, span.span_id, facts))
-        found.sort()
-        self.facts = {span_id: facts for _, _, span_id, facts in found}
+                    found.append((span.start_ns, span.end_ns, span.size, span.span_id, facts))
+        found.sort()  # Where a coarse clock ties two model calls, the later one has the longer history.
+        self.facts = {span_id: facts for _, _, _, span_id, facts in found}
         """By span id, in the order in which the spans started."""
 
     def above(self, span: Span) -> Iterator[Span]:

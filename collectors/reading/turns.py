@@ -4,18 +4,18 @@ from hashlib import blake2b
 
 from spanjudge.collectors.dialects.content.transcript import Said, Transcript
 from spanjudge.collectors.dialects.content.values import as_text
-from spanjudge.collectors.dialects.facts import STEP
 from spanjudge.collectors.reading.anchors import agent_name, anchor_of
-from spanjudge.collectors.reading.calls import Calls, settle_earlier
-from spanjudge.collectors.reading.endings import ANSWERING_TOOLS, set_answer, set_error
+from spanjudge.collectors.reading.calls import Calls
+from spanjudge.collectors.reading.endings import set_answer, set_error
 from spanjudge.collectors.reading.evidence import note_gaps
-from spanjudge.collectors.reading.failures import failure_of
 from spanjudge.collectors.reading.labels import Labels, environment_of, service_of, version_of
+from spanjudge.collectors.reading.outcomes import settle_earlier
 from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.reading.sub_agents import Others, add_sub_agents, caller_of
 from spanjudge.collectors.reading.threads import request_index
-from spanjudge.collectors.reading.tools import offer_of
+from spanjudge.collectors.reading.tools import set_tools
 from spanjudge.collectors.reading.tree import Tree
+from spanjudge.collectors.span import Span
 from spanjudge.collectors.turn import Message, Turn
 
 
@@ -40,38 +40,18 @@ class TurnReader:
         if anchor_id in self._anchors:  # A span that holds several turns stands for the first.
             anchor_id = run.opening.span_id
         self._anchors.add(anchor_id)
-        spans = [facts.span for facts in (*run.models, *run.tools)]
-        whole = holder is not None and ((run.first and run.last) or not spans)
-        if holder is not None and anchor_id == holder.span_id:
-            spans.insert(0, holder)
-        source = run.opening.source
-        turn = Turn(
-            trace_id=tree.trace.trace_id,
-            turn_id=blake2b(f"{tree.trace.trace_id}{anchor_id}".encode(), digest_size=12).hexdigest(),
-            span_id=anchor_id,
-            service=service_of(source),
-            environment=environment_of(source),
-            version=version_of(spans[0]),
-            agent=agent_name(run, holder, tree),
-            start_ns=spans[0].start_ns if whole else run.opening.start_ns,
-            end_ns=spans[0].end_ns
-            if whole
-            else max(span.end_ns for span in spans if span is not holder or len(spans) == 1),
-            system_instructions=run.instructions(),
-            instrumentation=source.scope,
-        )
-        for facts in (*run.models[-1:], *run.models[:1], *filter(None, [run.agent])):
-            turn.model = turn.model or facts.model
-            turn.conversation_id = turn.conversation_id or facts.conversation_id
-        prompt = self._fill(turn, run)
+        spans = [facts.span for facts in run.models + run.tools]
+        anchor = tree.spans.get(anchor_id) or spans[0]
+        turn = _blank_turn(run, anchor_id, anchor, agent_name(run, holder, tree))
+        if holder is None or not (run.first and run.last):
+            turn.start_ns, turn.end_ns = spans[0].start_ns, max(span.end_ns for span in spans)
+        opening = self._fill(turn, run)
         set_answer(turn, run, tree.facts.get(holder.span_id) if holder else None)
         set_error(turn, run, holder, tree)
-        if (offer := offer_of(run, turn.tool_calls)) is not None:
-            turn.tools = [tool for name, tool in offer.tools.items() if name not in ANSWERING_TOOLS]
-            turn.tools_whole = offer.whole
-        note_gaps(turn, run, prompt, tree)
+        set_tools(turn, run)
+        note_gaps(turn, run, opening, tree)
         owner_id = (run.owner.span.span_id if run.owner else "") if run.first and run.last else None
-        self._labels.apply(turn, spans, owner_id, self._answers_user(turn, run))
+        self._labels.apply(turn, anchor, spans, owner_id, self._answers_user(turn, run))
         return turn
 
     def _answers_user(self, turn: Turn, run: Run) -> bool:
@@ -81,31 +61,43 @@ class TurnReader:
         return not hands_off and caller_of(run, self._others.owners, self._tree) is None
 
     def _fill(self, turn: Turn, run: Run) -> Transcript | None:
-        """Sets the request, the history and the calls. Returns the prompt on which they rest."""
+        """Sets the request, the history and the calls. Returns the prompt that shows the request."""
         last = run.models[-1].prompt() if run.models else None
         opening, start = _opening(run, last)
         shown: list[Said] = []
         if opening is not None:
-            turn.user_input = opening.messages[start].text if start >= 0 else None
-            turn.history = _history(opening.messages[: max(start, 0)], turn.context)
+            turn.user_input = opening.messages[start].text
+            turn.history = _history(opening.messages[:start], turn.context)
         if last is not None and not last.cut_at:
             shown = last.messages[(start if last is opening else _same_request(last, opening, start)) + 1 :]
-        calls = Calls(run, shown, self._others.beside(run) if self._others else ())
-        self._blame_steps(calls)
+        calls = Calls(run, self._tree, shown, self._others.beside(run) if self._others else ())
         turn.tool_calls = calls.in_order()
         turn.context += [said.text for said in shown if said.text and said.role in ("user", "context")]
         if self._others is not None or run.asides or calls.foreign:
             turn.context += _heard(run, shown, calls)
-        return last
+        return opening
 
-    def _blame_steps(self, calls: Calls) -> None:
-        """A call that was refused before its tool ran has no span, but the step around it may have failed."""
-        for index, call in enumerate(calls.calls):
-            if call.span_id is None and not call.has_result and (model := calls.asker(index)) is not None:
-                step = self._tree.facts.get(model.span.parent_id)
-                if step is not None and step.kind is STEP and step.span.parent_id in self._tree.facts:
-                    call.error = failure_of(step)
-                    call.failed |= call.error is not None
+
+def _blank_turn(run: Run, anchor_id: str, anchor: Span, agent: str) -> Turn:
+    source = anchor.source if run.agent else run.opening.source
+    turn = Turn(
+        trace_id=anchor.trace_id,
+        turn_id=blake2b(f"{anchor.trace_id}{anchor_id}".encode(), digest_size=12).hexdigest(),
+        span_id=anchor_id,
+        service=service_of(source),
+        environment=environment_of(source),
+        version=version_of(anchor),
+        agent=agent,
+        start_ns=anchor.start_ns,
+        end_ns=anchor.end_ns,
+        system_instructions=run.instructions(),
+        instrumentation=run.opening.source.scope,
+    )
+    for facts in (run.agent, *run.models[:1], *run.models[-1:]):
+        if facts is not None:
+            turn.model = facts.model or turn.model
+            turn.conversation_id = turn.conversation_id or facts.conversation_id
+    return turn
 
 
 def _opening(run: Run, last: Transcript | None) -> tuple[Transcript | None, int]:
@@ -128,7 +120,7 @@ def _opening(run: Run, last: Transcript | None) -> tuple[Transcript | None, int]
 
 def _same_request(last: Transcript, opening: Transcript | None, start: int) -> int:
     """Where the request stands in the last prompt."""
-    if opening is not None and start >= 0:
+    if opening is not None:
         request = opening.messages[start]
         if start < len(last.messages) and last.messages[start] == request:
             return start

@@ -1,14 +1,15 @@
 """Tool definitions. Every model call repeats them, so each text is read once and its objects are shared."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-from spanjudge.collectors.dialects.content.values import as_text, decode, is_cut, salvage, text_of
+import msgspec
+
+from spanjudge.collectors.dialects.content.values import decode, is_cut, salvage, text_of
 from spanjudge.collectors.turn import ToolDefinition
 
-CACHED_LISTS = 128
-MAX_CACHED_LENGTH = 200_000
-MAX_DEPTH = 4
+CACHED_LENGTH = 2_000_000
+SMALLEST_ENTRY = 1_000
+MAX_DEPTH = 8
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "parametersJsonSchema")
 _HOLDER_KEYS = ("function", "toolSpec", "tool", "json_schema", "function_declarations", "functionDeclarations")
@@ -21,12 +22,31 @@ class Offer(NamedTuple):
     whole: bool = True
 
 
+class _Cache:
+    def __init__(self) -> None:
+        self._offers: dict[str | bytes, Offer | None] = {}
+        self._length = 0
+
+    def read(self, text: str | bytes) -> Offer | None:
+        try:
+            return self._offers[text]
+        except KeyError:
+            offer = _read(text if isinstance(text, str) else text.decode())
+        length = max(len(text), SMALLEST_ENTRY)
+        if self._length + length > CACHED_LENGTH:
+            self._offers, self._length = {}, 0
+        if length <= CACHED_LENGTH:
+            self._offers[text] = offer
+            self._length += length
+        return offer
+
+
+_cache = _Cache()
+
+
 def read_definitions(value: Any) -> Offer | None:
     """None when `value` holds no list of tools, not even an empty one."""
-    if value is None:
-        return None
-    text = as_text(value)
-    return _read_cached(text) if len(text) <= MAX_CACHED_LENGTH else _read(text)
+    return None if value is None else _cache.read(value if type(value) is str else msgspec.json.encode(value))
 
 
 def _read(text: str) -> Offer | None:
@@ -40,24 +60,23 @@ def _read(text: str) -> Offer | None:
     return Offer(tools, whole) if tools or value == [] else None
 
 
-_read_cached = lru_cache(CACHED_LISTS)(_read)
-
-
 def _collect(value: Any, tools: dict[str, ToolDefinition], depth: int) -> bool:
     """Adds the tools that `value` defines. False if one could not be read."""
     value = decode(value)
     if type(value) is list and depth:
-        return all([_collect(item, tools, depth - 1) for item in value])  # noqa: C419 (each must be collected)
+        return sum(not _collect(item, tools, depth - 1) for item in value) == 0
     if type(value) is str and value.replace("-", "_").replace(".", "_").isidentifier():
         tools[value] = ToolDefinition(value)
         return True
     if type(value) is not dict:
         return False
+    if type(value.get("data")) is dict:  # Haystack names a tool's class beside it.
+        value = value["data"]
     name = text_of(value.get("name"))
     if name is None and depth:
         held = [value[key] for key in (*_HOLDER_KEYS, *_LIST_KEYS) if value.get(key)]
         if held:
-            return all([_collect(item, tools, depth - isinstance(item, dict)) for item in held])  # noqa: C419
+            return _collect(held, tools, depth)
     name = name or text_of(value.get("type"))  # A provider's own tool has only a type.
     if name is None or (name in ("function", "object") and "name" not in value):
         return False

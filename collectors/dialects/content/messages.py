@@ -1,14 +1,14 @@
 """Requests, responses and lists of messages, known by their shape whichever dialect carries them."""
 
+from itertools import groupby
 from typing import Any
 
-from spanjudge.collectors.dialects.content.parts import read_call, read_part
+from spanjudge.collectors.dialects.content.parts import KEYED_RESULTS, read_call, read_parts
 from spanjudge.collectors.dialects.content.prose import read_prose
 from spanjudge.collectors.dialects.content.transcript import Role, Said, Transcript
 from spanjudge.collectors.dialects.content.values import as_text, decode, is_cut, is_hidden, salvage, text_of
 
 MAX_DEPTH = 6
-MAX_PARTS = 2_000
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer", "systemmessage"), "system"),
@@ -51,37 +51,37 @@ def read_text(value: Any) -> str | None:
     said, transcript = Said("system"), Transcript()
     if type(content) is dict:
         content = content.get("parts") or content.get("content") or [content]
-    for part in content[:MAX_PARTS] if type(content) is list else [content]:
-        read_part(part, said, transcript)
+    read_parts(content if type(content) is list else [content], said, transcript)
     return said.text or (value if type(value) is str and transcript.unseen else None)
 
 
 def _read(value: Any, role: Role, transcript: Transcript, depth: int) -> None:
-    if not depth:
-        return
-    if type(value) is list:
-        loose = None
-        for item in value:
-            if type(item) is dict and "role" in item:
-                _read_message(item, role, transcript)
-            elif _is_part(item):
-                if loose is None or transcript.messages[-1] is not loose or item["type"].endswith("_output"):
-                    transcript.messages.append(loose := Said("assistant" if "call" in item["type"] else role))
-                read_part(item, loose, transcript)
-            else:
-                _read(decode(item), role, transcript, depth - 1)
-    elif type(value) is dict:
+    if type(value) is dict and depth:
         _read_object(value, role, transcript, depth)
+    elif type(value) is list and depth:
+        for loose, items in groupby(value, _loose_part):
+            if loose:
+                default: Role = "assistant" if loose == "call" else "context" if loose == "result" else role
+                transcript.messages.append(said := Said(default))
+                read_parts(list(items), said, transcript)
+                if said.text is None and not said.calls and transcript.messages[-1] is said:
+                    transcript.messages.pop()
+                continue
+            for item in items:
+                if type(item) is dict and "role" in item:
+                    _read_message(item, role, transcript)
+                else:
+                    _read(decode(item), role, transcript, depth - 1)
 
 
-def _is_part(item: Any) -> bool:
-    """The Responses API lists calls and results among its messages."""
-    kind = item.get("type") if type(item) is dict else None
-    return type(kind) is str and "lc" not in item and kind.lower() not in _ROLES and _is_lower_word(kind, item)
-
-
-def _is_lower_word(kind: str, item: dict[str, Any]) -> bool:
-    return kind.islower() and kind != "message" and "message" not in item
+def _loose_part(item: Any) -> str | None:
+    """The kind of a part that stands among messages, as the Responses API's calls and results do."""
+    if type(item) is not dict or "role" in item or "lc" in item or "message" in item:
+        return None
+    kind = item.get("type")
+    if type(kind) is not str or not kind.islower() or kind in _ROLES or kind == "message":
+        return None
+    return "result" if kind.endswith("_output") else "call" if "call" in kind else "other"
 
 
 def _read_object(value: dict[str, Any], role: Role, transcript: Transcript, depth: int) -> None:
@@ -120,7 +120,7 @@ def _read_envelope(value: dict[str, Any], transcript: Transcript) -> None:
         transcript.messages.append(Said("system", text))
     transcript.tools = transcript.tools or config.get("tools") or config.get("functions")
     if value.get("previous_response_id") or value.get("conversation") or config.get("cached_content"):
-        transcript.unseen = True
+        transcript.history_elsewhere = True
     for holder in (value, value.get("generation_info")):
         if type(holder) is dict:
             transcript.finish_reason = transcript.finish_reason or _finish_reason(holder)
@@ -147,10 +147,9 @@ def _read_message(message: dict[str, Any], default: Role, transcript: Transcript
         return
     before = len(transcript.messages)
     if type(content) is list:
-        for part in content[:MAX_PARTS]:
-            read_part(part, said, transcript)
-    elif content is not None:
-        read_part(content if type(content) is str else as_text(content), said, transcript)
+        read_parts(content, said, transcript)
+    elif not is_hidden(content):
+        said.text = as_text(content)
     if role == "assistant":
         if len(message) > 2 or "parts" not in message:
             _read_calls(message, said, transcript)
@@ -169,7 +168,7 @@ def _read_calls(message: dict[str, Any], said: Said, transcript: Transcript) -> 
     for key in ("tool_calls", "invalid_tool_calls", "toolCalls", "function_call"):
         if calls := message.get(key):
             calls = decode(calls)
-            for call in calls[:MAX_PARTS] if type(calls) is list else [calls]:
+            for call in calls if type(calls) is list else [calls]:
                 if type(call) is dict:
                     inner = call.get("tool_call")
                     read_call(inner if type(inner) is dict else call, said, transcript)
@@ -180,7 +179,7 @@ def _holds_results(content: Any) -> bool:
         return False
     if type(kind := part.get("type")) is str:
         return kind.endswith(("_response", "result"))
-    return any(part.get(key) for key in ("function_response", "functionResponse", "toolResult", "tool_call_result"))
+    return any(part.get(key) for key in KEYED_RESULTS)
 
 
 def _read_tool_message(message: dict[str, Any], content: Any, transcript: Transcript) -> None:

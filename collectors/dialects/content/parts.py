@@ -1,5 +1,6 @@
-"""The parts of a message, as the GenAI conventions, OpenAI, Anthropic, Gemini, Bedrock and the frameworks write them."""
+"""The parts of a message, as the GenAI conventions, the providers and the frameworks write them."""
 
+from collections.abc import Callable
 from typing import Any
 
 from spanjudge.collectors.dialects.content.transcript import Said, Transcript
@@ -12,33 +13,37 @@ _CALLS = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "func
 _RESULTS = frozenset({"tool_call_response", "tool-result", "tool_result", "function_call_output", "function_result"})
 _PROVIDER_CALLS = frozenset({"server_tool_call", "server_tool_use", "mcp_tool_use"})
 _THOUGHTS = frozenset({"reasoning", "thinking", "redacted_thinking", "redacted-reasoning", "step-start"})
-_KEYED_CALLS = ("function_call", "functionCall", "toolUse", "tool_call")
-_KEYED_RESULTS = ("function_response", "functionResponse", "toolResult", "tool_call_result")
+KEYED_RESULTS = ("function_response", "functionResponse", "toolResult", "tool_call_result")
 _KEYED_OTHERS = ("reasoningContent", "reasoning", "cachePoint", "thought_signature")
 
 
-def read_part(part: Any, said: Said, transcript: Transcript) -> None:
-    if type(part) is not dict:
-        _add_text(part, said)
-        return
+def read_parts(parts: list[Any], said: Said, transcript: Transcript) -> None:
+    texts = []
+    for part in parts:
+        text = _read_part(part, said, transcript) if type(part) is dict else part
+        if text is not None and not is_hidden(text):
+            texts.append(as_text(text))
+            said.concludes = bool(said.calls)
+    if texts:
+        said.text = texts[0] if len(texts) == 1 else "\n".join(filter(None, texts))
+
+
+def _read_part(part: dict[str, Any], said: Said, transcript: Transcript) -> Any:
+    """Returns its text, if it is text."""
     kind = part.get("type")
     if type(kind) is not str:
-        _read_keyed(part, said, transcript)
-    elif kind in _TEXTS:
-        _add_text(part.get("content", part.get("text", part.get("refusal"))), said)
-    elif kind in _CALLS:
-        if "name" in part or "toolName" in part or "function" in part:
-            read_call(part, said, transcript)
-    elif kind in _RESULTS:
-        read_result(part, transcript)
-    elif kind in _PROVIDER_CALLS:
-        read_call(part, said, transcript, by_provider=True)
-    elif kind.endswith(("_result", "_response", "_output")):
-        read_result(part, transcript)
+        return _read_keyed(part, said, transcript)
+    if kind in _TEXTS:
+        return part["content"] if "content" in part else part.get("text", part.get("refusal"))
+    if kind in _CALLS or kind in _PROVIDER_CALLS:
+        read_call(part, said, transcript, by_provider=kind in _PROVIDER_CALLS)
+    elif kind in _RESULTS or kind.endswith(("_result", "_response", "_output")):
+        read_result(part, said, transcript)
     elif kind.endswith("_call"):
         _read_hosted_call(kind, part, said, transcript)
     elif kind not in _THOUGHTS:
         transcript.unseen = True
+    return None
 
 
 def read_call(part: dict[str, Any], said: Said, transcript: Transcript, by_provider: bool = False) -> None:
@@ -60,40 +65,31 @@ def read_call(part: dict[str, Any], said: Said, transcript: Transcript, by_provi
     transcript.ask(said, call)
 
 
-def read_result(part: dict[str, Any], transcript: Transcript) -> None:
+def read_result(part: dict[str, Any], said: Said, transcript: Transcript) -> None:
     origin = part.get("origin")
     named = origin if type(origin) is dict else part
     call_id = part.get("call_id") or part.get("tool_use_id") or part.get("toolCallId") or part.get("toolUseId")
     result = None
     for key in ("response", "result", "output", "content", "server_tool_call_response"):
         if key in part:
-            result = "null" if part[key] is None else part[key]
+            result = part[key]
             break
     failed = part.get("is_error") or part.get("isError") or part.get("error") or part.get("status") == "error"
     transcript.answer(call_id or named.get("id"), named.get("name") or named.get("toolName"), result, failed is True)
 
 
-def _read_keyed(part: dict[str, Any], said: Said, transcript: Transcript) -> None:
+def _read_keyed(part: dict[str, Any], said: Said, transcript: Transcript) -> Any:
     """A part with no `type`, which is known by the one key that it fills."""
-    if type(content := part.get("message_content")) is dict:
-        if "message_content" not in content:
-            read_part(content, said, transcript)
-        return
-    for key in _KEYED_CALLS:
+    for key, read in _KEYED:
         if type(part.get(key)) is dict:
-            read_call(part[key], said, transcript)
-            return
-    for key in _KEYED_RESULTS:
-        if type(part.get(key)) is dict:
-            read_result(part[key], transcript)
-            return
+            return read(part[key], said, transcript)
     if part.get("text") is not None:
-        if not part.get("thought"):
-            _add_text(part["text"], said)
-    elif "toolName" in part or "tool.name" in part or ("name" in part and "arguments" in part):
+        return None if part.get("thought") else part["text"]
+    if "toolName" in part or "tool.name" in part or ("name" in part and "arguments" in part):
         read_call(part, said, transcript)
     elif part.keys().isdisjoint(_KEYED_OTHERS):
         transcript.unseen = True
+    return None
 
 
 def _read_hosted_call(kind: str, item: dict[str, Any], said: Said, transcript: Transcript) -> None:
@@ -104,8 +100,8 @@ def _read_hosted_call(kind: str, item: dict[str, Any], said: Said, transcript: T
     transcript.answer(call["id"], call["name"], result, bool(item.get("error")) or item.get("status") == "failed")
 
 
-def _add_text(text: Any, said: Said) -> None:
-    if not is_hidden(text):
-        text = as_text(text)
-        said.text = f"{said.text}\n{text}" if said.text else text
-        said.concludes = bool(said.calls)
+_KEYED: tuple[tuple[str, Callable[[dict[str, Any], Said, Transcript], Any]], ...] = (
+    *((key, read_call) for key in ("function_call", "functionCall", "toolUse", "tool_call")),
+    *((key, read_result) for key in KEYED_RESULTS),
+    ("message_content", _read_part),
+)

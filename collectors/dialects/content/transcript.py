@@ -1,11 +1,12 @@
 """Messages in no dialect: what a model was shown, or what it replied."""
 
-from collections import deque
 from typing import Any, Literal
 
 import msgspec
 
 from spanjudge.collectors.turn import ToolCall
+
+MAX_CALLS_AT_ONCE = 64
 
 Role = Literal["system", "user", "assistant", "tool", "context"]
 """`tool` holds a result whose call is not in the transcript, and `context` text that is no one's request."""
@@ -31,43 +32,42 @@ class Transcript(msgspec.Struct, gc=False):
     cut_at: int = 0
     """The length at which its attribute was cut, if it was."""
     unseen: bool = False
-    """The model saw more than text, or history that a server keeps."""
+    """It holds more than text, such as an image."""
+    history_elsewhere: bool = False
+    """The provider keeps earlier messages."""
     _by_id: dict[str, ToolCall] = {}
-    _waiting: deque[ToolCall] | None = None
+    _waiting: list[ToolCall] = []
+    """The calls of the latest step."""
+    _answered: int = 0
+    """How many of those, from the first on, have a result."""
 
     def ask(self, said: Said, call: ToolCall) -> None:
         if call.id:
-            if said.calls and (twin := self._by_id.get(call.id)) is not None and twin == call:
+            if said.calls and self._by_id.get(call.id) == call:
                 return  # Some instrumentations write each call in two places.
             self._by_id[call.id] = call
-        if self._waiting is None or (not said.calls and self._waiting and self._starts_step(said)):
-            self._waiting = deque()
+        # Calls that were made together may come one to a message, so only a result ends a step.
+        if not said.calls and self._waiting and (self._waiting[0].has_result or not self._follows_call(said)):
+            self._waiting, self._answered = [], 0
         self._waiting.append(call)
         said.calls.append(call)
 
     def answer(self, call_id: Any, name: Any, result: Any, failed: bool = False) -> None:
-        """Gives a result to its call: by id, else to the first that waits for one."""
+        """Gives a result to its call: by id, else to the first of that name that waits for one."""
         call_id = call_id if type(call_id) is str else None
         call = self._by_id.pop(call_id, None) if call_id else None
-        if call is None and self._waiting:
-            call = self._next_waiting(call_id, name)
-        if call is None:
+        if call is None and (call := self._first_waiting(call_id, name)) is None:
             call = ToolCall(name if type(name) is str else "", id=call_id)
             self.messages.append(Said("tool", None, [call]))
         call.result, call.has_result, call.failed = result, result is not None, failed
 
-    def _starts_step(self, said: Said) -> bool:
-        """Whether calls that still wait were passed over. Calls made together may come one to a message."""
-        assert self._waiting
-        return self._waiting[0].has_result or not self.messages or not self.messages[-1].calls
+    def _follows_call(self, said: Said) -> bool:
+        return bool(self.messages) and self.messages[-1] is not said and bool(self.messages[-1].calls)
 
-    def _next_waiting(self, call_id: str | None, name: Any) -> ToolCall | None:
-        assert self._waiting is not None
-        for _ in range(min(len(self._waiting), 64)):
-            call = self._waiting.popleft()
-            if call.has_result:
-                continue
-            if (not name or name == call.name) and not (call_id and call.id):
+    def _first_waiting(self, call_id: str | None, name: Any) -> ToolCall | None:
+        while self._answered < len(self._waiting) and self._waiting[self._answered].has_result:
+            self._answered += 1
+        for call in self._waiting[self._answered : self._answered + MAX_CALLS_AT_ONCE]:
+            if not call.has_result and (not name or name == call.name) and not (call_id and call.id):
                 return call
-            self._waiting.append(call)
         return None

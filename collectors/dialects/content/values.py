@@ -31,6 +31,11 @@ def is_hidden(value: Any) -> bool:
     return value is None or (type(value) is str and len(value) < 20 and value in _HIDDEN)
 
 
+def unless_blank(value: Any) -> Any:
+    """For instrumentations that write `{}` where there was no content, or where it is hidden."""
+    return None if value == "{}" else value
+
+
 def decode(value: Any) -> Any:
     """The object, list or quoted text that `value` spells, or else `value` itself."""
     for _ in range(MAX_ENCODINGS):

@@ -102,10 +102,10 @@ def _unwrapped(value: Any, call: ToolCall) -> Any:
 
 def _is_mcp_result(value: dict[str, Any]) -> bool:
     blocks = value.get("content")
-    if type(blocks) is not list:
-        return False
-    typed = bool(blocks) and all(type(block) is dict and "type" in block for block in blocks)
-    return "isError" in value or (typed and value.keys() <= _MCP_KEYS)
+    if "isError" in value:
+        return "content" in value
+    typed = type(blocks) is list and blocks and all(type(block) is dict and "type" in block for block in blocks)
+    return bool(typed) and value.keys() <= _MCP_KEYS
 
 
 def _tool_message(value: Any, depth: int = 3) -> dict[str, Any] | None:
