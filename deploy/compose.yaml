@@ -17,7 +17,7 @@ services:
       OPENAI_BASE_URL:
     ports: ["127.0.0.1:4317:4317", "127.0.0.1:4318:4318", "127.0.0.1:4319:4319"]
     volumes:
-      - ./spanjudge.yaml:/etc/spanjudge/spanjudge.yaml:ro
+      - ./config:/etc/spanjudge:ro
       - spanjudge:/data
     stop_grace_period: 15s
     restart: unless-stopped

@@ -51,6 +51,38 @@ tests:
               failures_url: https://j/failures?judge=grounding&service=a%26b&environment=eu+%231&agent=x%22%7D%25d%60&traffic=canary&from=0&to=300
               runbook_url: https://j/runbooks#spanjudgebelowobjective
 
+  - name: Two agents fire at once, each with its own numbers
+    interval: 1m
+    input_series:
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="sales",traffic="real",window="5m"}', values: 0.5x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="sales",traffic="real",window="5m"}', values: 40x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="sales",traffic="real",window="5m"}', values: 40x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="sales",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="shop",agent="sales",traffic="real"}', values: 0.9x30}
+      - {series: 'spanjudge_failing_tool_share{judge="grounding",service="shop",agent="sales",traffic="real",tool="quote"}', values: 1x30}
+      - {series: 'spanjudge_pass_rate{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 0.25x30}
+      - {series: 'spanjudge_window_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 80x30}
+      - {series: 'spanjudge_effective_verdicts{judge="grounding",service="shop",agent="support",traffic="real",window="5m"}', values: 80x30}
+      - {series: 'spanjudge_judge_info{judge="grounding",service="shop",agent="support",traffic="real",alerting="true"}', values: 1x30}
+      - {series: 'spanjudge_objective{judge="grounding",service="shop",agent="support",traffic="real"}', values: 0.9x30}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: SpanjudgeBelowObjective
+        exp_alerts:
+          - exp_labels: {severity: page, judge: grounding, service: shop, agent: sales, traffic: real}
+            exp_annotations:
+              summary: >-
+                shop/sales: grounding passed 50% of 40 verdicts in the last 5m, against an objective of 90%.
+                The tool quote is named in 100% of recent fails.
+              failures_url: ""
+              runbook_url: docs/runbooks.md#spanjudgebelowobjective
+          - exp_labels: {severity: page, judge: grounding, service: shop, agent: support, traffic: real}
+            exp_annotations:
+              summary: >-
+                shop/support: grounding passed 25% of 80 verdicts in the last 5m, against an objective of 90%.
+              failures_url: ""
+              runbook_url: docs/runbooks.md#spanjudgebelowobjective
+
   - name: Nine verdicts, a wide interval, or a few heavy weights prove nothing
     interval: 1m
     input_series:

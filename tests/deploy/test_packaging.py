@@ -34,7 +34,7 @@ def test_the_settings_of_compose_load_and_match_what_prometheus_scrapes(monkeypa
     for name, value in re.findall(r"(SPANJUDGE_\w+)=(\S+)", DOCKERFILE):
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("SPANJUDGE_KAFKA", SERVICES["spanjudge"]["environment"]["SPANJUDGE_KAFKA"])
-    settings = load_settings(DEPLOY / "spanjudge.yaml")
+    settings = load_settings(DEPLOY / "config/spanjudge.yaml")
     assert SERVICES["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"] == f"PLAINTEXT://{settings.kafka.brokers[0]}"
     (scrape,) = shipped("prometheus/prometheus.yml")["scrape_configs"]
     assert scrape["static_configs"] == [{"targets": [settings.web.replace("0.0.0.0", "spanjudge")]}]

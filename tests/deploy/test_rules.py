@@ -40,7 +40,8 @@ def as_grafana_evaluates(rule):
     queries = {step["refId"]: step["model"].get("expr") for step in rule["data"]}
 
     def captured(reference):
-        return f"(query {json.dumps(queries[reference[1]])} | first)"
+        of_this_agent = '(%s) and on (agent) label_replace(vector(1), "agent", %q, "", "")'
+        return f"(printf `{of_this_agent}` {json.dumps(queries[reference[1]])} .Labels.agent | query | first)"
 
     return {
         "alert": rule["title"],
