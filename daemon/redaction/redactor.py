@@ -1,6 +1,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from operator import attrgetter
 from string import ascii_lowercase
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ MAX_PASSES = 4
 MAX_LEARNT = 64
 SHORTEST_LEARNT = 6
 CACHED_TOOLS = 1024
+LONG_TEXT = 200
 
 _PLACEHOLDER = re.compile(r"(\[(?:SECRET|EMAIL|CARD|PHONE|REDACTED)_[a-z]{10}\])")
 _T = TypeVar("_T")
@@ -35,6 +37,13 @@ _KEPT: dict[type, set[str]] = {
     Fault: {"kind", "where", "tool", "call", "source"},
     ModelCall: {"model", "prompt_tokens", "completion_tokens", "cost", "latency_seconds", "finish_reason"},
 }
+_TURN_CONTENT = attrgetter(*(set(Turn.__struct_fields__) - _KEPT[Turn] - {"tool_calls"}))
+_CALL_CONTENT = attrgetter(*(set(ToolCall.__struct_fields__) - _KEPT[ToolCall]))
+
+
+def _content(turn: Turn) -> object:
+    """Without the ids and field names, which look enough like secrets to wake the rules."""
+    return _TURN_CONTENT(turn), [_CALL_CONTENT(call) for call in turn.tool_calls]
 
 
 class Redactor:
@@ -53,29 +62,25 @@ class Redactor:
     def turn(self, turn: Turn) -> Turn:
         if not self._enabled:
             return turn
-        content = self.value(replace(turn, tools=None, start_ns=0, end_ns=0, trace_id="", turn_id="", span_id=""))
-        return replace(
-            content,
-            tools=turn.tools and [self._tool(tool) for tool in turn.tools],
-            start_ns=turn.start_ns,
-            end_ns=turn.end_ns,
-            trace_id=turn.trace_id,
-            turn_id=turn.turn_id,
-            span_id=turn.span_id,
-        )
+        redacted = self._redact(turn, _content(turn))
+        return replace(redacted, tools=turn.tools and [self._tool(tool) for tool in turn.tools])
 
     def verdict(self, verdict: Verdict, turn: Turn | None = None) -> Verdict:
         """Give the unredacted `turn` too, so that a value known only by its label there is also known here."""
-        if turn is None or not verdict.faults:
+        if turn is None or not (verdict.faults or verdict.model_call):
             return self.value(verdict)
-        return self.value((verdict, replace(turn, tools=None)))[0]
+        return self._redact((verdict, turn), (verdict, _content(turn)))[0]
 
     def value(self, value: _T) -> _T:
         """Any JSON value, or one of the structs of a turn or a verdict."""
+        return self._redact(value, value)
+
+    def _redact(self, value: _T, content: object) -> _T:
+        """One look at the whole `content` of the value rules out most of the rules, and often all."""
         if not self._enabled:
             return value
         try:
-            rules = likely(self._rules, msgspec.json.encode(value))
+            rules = likely(self._rules, msgspec.json.encode(content))
         except (TypeError, ValueError, RecursionError):
             rules = self._rules
         if not rules:
@@ -141,7 +146,9 @@ class _Sweep:
         return replace(struct, **changes)
 
     def _text(self, text: str, field: str) -> str:
-        rules = self._rules if len(text) < 200 else likely(self._rules, text.encode(errors="replace"))
+        rules = self._rules
+        if len(text) > LONG_TEXT:
+            rules = likely(rules, msgspec.json.encode(text.encode(errors="replace").decode()))
         # A placeholder ends a word, which can lay bare a neighbour that was glued to the value.
         for _ in range(MAX_PASSES):
             before = text

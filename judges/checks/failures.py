@@ -17,7 +17,7 @@ _TELLING_FIELDS = frozenset((*_ERROR_FIELDS, *_FLAG_FIELDS, *_STATUS_FIELDS, *_S
 _MESSAGE_FIELDS = ("message", "detail", "reason", "title", "msg", "body")
 _ENVELOPE_FIELDS = _TELLING_FIELDS | {
     *_MESSAGE_FIELDS,
-    *("type", "details", "data", "result", "content", "headers", "instance", "path", "timestamp", "retry_after"),
+    *("type", "details", "data", "result", "content", "headers", "url", "text", "path", "timestamp", "retry_after"),
     *("request_id", "requestId", "error_code", "errorCode", "error_type", "errorType", "stackTrace", "retryable"),
 }
 _NO_ERROR = frozenset(("", "none", "null", "nil", "false", "no", "ok", "success", "0", "n/a", "no error", "no errors"))
@@ -27,11 +27,13 @@ _ERROR_TEXT = re.compile(
     r"\s{0,9}(?:Traceback \(most recent call last\)|<tool_use_error>|\[error\]"
     r"|(?:tool |mcp |fatal |internal |unexpected |unhandled )?(?:error|exception)(?: -?\d{3,5})?(?::| - |\Z)"
     r"|(?-i:[\w.]{1,80}(?:Error|Exception|Timeout))(?:[:(]|\Z)"
-    r"|an? (?:unexpected |internal )?(?:error|exception) (?:has )?occurred|error (?:while|when|executing|calling|invoking)\b"
+    r"|an? (?:unexpected |internal )?(?:error|exception) (?:has )?occurred"
+    r"|error (?:while|when|executing|calling|invoking)\b"
     r"|(?:tool(?: call| execution)?|request|execution) (?:failed|timed out)|timed out\b|timeout(?: after|:|\Z)"
     r"|(?:HTTP(?:/[\d.]+)?(?: error)? )(?:5\d\d|429|40[0138])\b|connection (?:refused|reset|timed out)"
-    r"|(?:\d{3}:? )?(?:internal server error|bad gateway|service unavailable|gateway time-?out|too many requests))",
-    re.IGNORECASE,
+    r"|(?:<.{0,200}<title>)?(?:\d{3}:? )?"
+    r"(?:internal server error|bad gateway|service unavailable|gateway time-?out|too many requests))",
+    re.IGNORECASE | re.DOTALL,
 )
 _TIMEOUT = re.compile(r"time[ds]?[ _-]?out|deadline[ _]?exceeded", re.IGNORECASE)
 _TECHNICAL = re.compile(

@@ -9,11 +9,11 @@ Steps = tuple[str | int, ...]
 
 
 def leaves(value: Any, steps: Steps = ()) -> Iterator[tuple[Steps, Any]]:
-    if not isinstance(value, dict | list):
+    if not isinstance(value, (dict, list)):
         yield steps, value
     elif len(steps) < MAX_DEPTH:
         for step, part in value.items() if isinstance(value, dict) else enumerate(value):
-            if isinstance(part, dict | list):
+            if isinstance(part, (dict, list)):
                 yield from leaves(part, (*steps, step))
             else:
                 yield (*steps, step), part

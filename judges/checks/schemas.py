@@ -87,7 +87,7 @@ def _measure(arguments: dict[str, Any]) -> tuple[int, int]:
             for value in container.values() if isinstance(container, dict) else container:
                 if isinstance(value, str):
                     size += len(value) >> 6
-                elif isinstance(value, dict | list):
+                elif isinstance(value, (dict, list)):
                     level.append(value)
                 elif isinstance(value, float) and not math.isfinite(value):
                     raise UnusableSchema("the arguments hold something that is not JSON")

@@ -9,6 +9,7 @@ import msgspec
 
 from spanjudge.collectors.turn import Gap, ToolCall, Turn
 from spanjudge.judges.checks.abstaining import NO_RESULTS, loss, no_calls
+from spanjudge.judges.checks.settings import CheckSettings
 from spanjudge.judges.checks.wording import capped
 from spanjudge.judges.verdict import Fault, Verdict
 
@@ -23,7 +24,7 @@ class ToolLoop:
 
     def __init__(self, repeats: int) -> None:
         self._repeats = repeats
-        if repeats != 3:
+        if repeats != CheckSettings().loop_repeats:
             self.version = f"1-{repeats}"
 
     def judge(self, turn: Turn) -> Verdict:
@@ -33,7 +34,8 @@ class ToolLoop:
         # A loop names some tool `repeats` times, which most turns are too short or too varied to do.
         if len(calls) - len({call.name for call in calls}) < self._repeats - 1:
             return Verdict.passed("No call was repeated without progress")
-        if faults := [_fault(calls, *loop) for loop in self._loops([_identity(call) for call in calls])]:
+        loops = self._loops([_identity(call) for call in calls])
+        if faults := [_fault(calls, *loop) for loop in loops if not _was_polling(calls, *loop)]:
             return Verdict.failed(capped(faults))
         # What is known of these calls repeats, so the verdict hangs on what is not known.
         if not all(map(_whole, calls)) and any(self._loops(_known_parts(calls))):
@@ -41,8 +43,8 @@ class ToolLoop:
             return Verdict.not_applicable(cause, "Calls repeat, but their arguments or results were not all captured")
         return Verdict.passed("No call was repeated without progress")
 
-    def _loops(self, calls: list[object]) -> Iterator[tuple[int, int, int]]:
-        """The start, length and repeats of each run. A run is reported by its shortest cycle alone."""
+    def _loops(self, calls: list[object]) -> Iterator[tuple[range, int]]:
+        """The calls of each run, and the length of its cycle. A run is reported by its shortest cycle alone."""
         taken: set[int] = set()
         if len(set(calls)) == len(calls):
             return
@@ -53,7 +55,7 @@ class ToolLoop:
                 span = range(start, start + size + length)
                 if same and len(span) // length >= self._repeats and not taken.issuperset(span):
                     taken.update(span)
-                    yield start, length, len(span) // length
+                    yield span, length
                 start += size
 
 
@@ -70,16 +72,14 @@ def _identity(call: ToolCall) -> object:
     if not _whole(call):
         return object()
     # Failing again is no progress, even if the message carries a new request id.
-    return _encoded((call.name, call.arguments, call.raw_arguments, call.failed, None if call.failed else call.result))
+    return _question(call), call.failed, None if call.failed else _encoded(call.result)
 
 
 def _known_parts(calls: list[ToolCall]) -> list[object]:
     vague = {call.name for call in calls if not _has_arguments(call)}
     partial = {call.name for call in calls if not _whole(call)}
     return [
-        _encoded((call.name, None if call.name in vague else call.arguments))
-        if call.name in partial
-        else _identity(call)
+        (call.name if call.name in vague else _question(call)) if call.name in partial else _identity(call)
         for call in calls
     ]
 
@@ -93,7 +93,19 @@ def _encoded(value: Any) -> object:
         return object()
 
 
-def _fault(calls: list[ToolCall], start: int, length: int, repeats: int) -> Fault:
+def _was_polling(calls: list[ToolCall], run: range, length: int) -> bool:
+    """The run ended because the same question got a new answer."""
+    if run.stop == len(calls):
+        return False
+    return _question(calls[run.stop]) == _question(calls[run.stop - length])
+
+
+def _question(call: ToolCall) -> object:
+    return _encoded((call.name, call.arguments, call.raw_arguments))
+
+
+def _fault(calls: list[ToolCall], run: range, length: int) -> Fault:
+    start, repeats = run.start, len(run) // length
     names = [call.name for call in calls[start : start + length]]
     what = f"{names[0]} was called" if length == 1 else f"The cycle {' > '.join(names)} ran"
     return Fault(

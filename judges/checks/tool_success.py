@@ -6,6 +6,8 @@ from spanjudge.judges.checks.failures import Failure, failure_of
 from spanjudge.judges.checks.wording import capped
 from spanjudge.judges.verdict import Fault, Verdict
 
+_RECOVERED = "failed, then a retry worked"
+
 
 class ToolSuccess:
     name = "tool_success"
@@ -34,7 +36,7 @@ def _failed(calls: list[ToolCall], failures: dict[int, Failure]) -> Verdict:
     faults = [
         Fault(
             kind=failure.kind,
-            message=f"{calls[index].name} failed{', then a retry worked' if index in recovered else ''}: {failure.text}",
+            message=f"{calls[index].name} {_RECOVERED if index in recovered else 'failed'}: {failure.text}",
             where="result",
             actual=failure.text,
             call=index,

@@ -9,7 +9,7 @@ from spanjudge.judges.verdict import Fault, Verdict
 
 _STEP_LIMIT = re.compile(
     r"max(?:imum)?[ _-]?(?:number of )?(?:turns|steps|iter|llm[ _]calls|tool[ _]calls)"
-    r"|(?:recursion|iteration|step|turn|calls?)[ _]?limit|request_limit|UsageLimitExceeded",
+    r"|(?:recursion|iteration|step|turn|calls?)[ _]?limit|UsageLimitExceeded",
     re.IGNORECASE,
 )
 # Some frameworks raise nothing at their limit, and put a notice where the answer would be.
@@ -50,8 +50,6 @@ def _without_answer(turn: Turn) -> Verdict:
         return Verdict.passed("The turn ended in a call that awaits approval or is for the client to run")
     if turn.answer is not None and not turn.answer_cut and turn.finish_reason != "tool_calls":
         return _failed("empty_answer", "The answer is empty")
-    if turn.answer is None and turn.finish_reason == "stop" and Gap.NO_ROOT not in turn.gaps:
-        return Verdict.not_applicable(loss(turn, Gap.NO_CONTENT), "The model finished, but its answer was not captured")
     cause = Gap.NO_ROOT.value if Gap.NO_ROOT in turn.gaps else loss(turn, "no_answer")
     return Verdict.not_applicable(cause, "Neither an answer nor an error was recorded")
 

@@ -14,13 +14,25 @@ from spanjudge.judges.checks.grounding.values import Number, Reading
 
 NEARBY = 12
 RECENT = 60
-MOST_CONVERTED = 2000
+MOST_FIGURES = 2000
 EXACT = 1e-6
+HALF_A_CENT = 0.005
 
-# How many of a claim's neighbours an explanation may fit as well. The agent's own figures earn more trust.
+# The share of wrong numbers that one kind of explanation may let through.
 SHOWN_WORK = 0.3
-UNSHOWN_WORK = 0.1
+"""The operands stand in the same text."""
+ANNOUNCED_WORK = 0.1
+"""They stand elsewhere, but the number is called a total, a difference or the like."""
 
+_Explanation = tuple[list[float], float, bool]
+"""Candidates, the share that they may let through, and whether the claim may be one of them rounded."""
+
+_ANNOUNCED = re.compile(
+    r"total|\bsum|differ|togeth|combined|overall|in all|both|average|mean\b|remain|left\b|balance|refund|\bowe|\bdue\b"
+    r"|\bsav[ei]|extra|addition|more\b|less\b|cheaper|higher|lower|\bcharge|\bpay\b|comes? to|after\b|includ|\btax"
+    r"|discount|increase|decrease|\bnet\b|=|\bfor (?:all|the )?(?:\d|two|three|four|five)|gesamt|итог|всего|[合总總]|합계",
+    re.IGNORECASE,
+)
 _HEDGE = re.compile(
     r"(?:\b(?:about|around|approx\w*\.?|roughly|nearly|almost|some|close to|(?P<over>over|above|more than|at least"
     r"|exceed\w*)|(?P<under>under|below|less than|fewer than|up to)|ca\.|circa|etwa|rund|environ|unos|около)|[~≈約约])"
@@ -57,12 +69,14 @@ def is_worked_out(claim: Claim, number: Number, index: Index, nearby: Sequence[N
         return True  # This year, the last or the next.
     if any(abs(span - value) < 1 for span in spans_of_time(number.unit, index, today)):
         return True
-    ranges = [(_range(claim, reading), reading.step) for reading in number.readings]
+    ranges = [(*_range(claim, reading), reading.step) for reading in number.readings]
     for candidates, chance, rounds in _explanations(claim, number, index, nearby):
-        for (low, high), step in ranges:
-            # A sum of prices is exact, where a mean or a conversion is not.
-            slack = (high - low) / 2 if rounds or high - low > 1.1 * step else min(step / 2, 0.005) + EXACT
-            if arithmetic.explains(candidates, (low + high) / 2, step, slack, chance):
+        for low, high, step in ranges:
+            if not chance and high - low > 1.1 * step:
+                continue  # A rough figure is near some sum or other.
+            # A sum of prices is exact to the cent, where a mean or a conversion is rounded.
+            spare = 0 if rounds or high - low > 1.1 * step else max(0, (high - low) / 2 - HALF_A_CENT - EXACT)
+            if arithmetic.explains(candidates, low + spare, high - spare, step, chance):
                 return True
     return False
 
@@ -71,19 +85,23 @@ def _range(claim: Claim, reading: Reading) -> tuple[float, float]:
     """The values that may be written so."""
     value, step = reading
     slack = step / 2
-    if claim.call is None and value:
+    if claim.call is not None:
+        slack = min(slack, HALF_A_CENT)
+    elif 0 < value < 1e30 and step > 1e-12:
         unit = step
         while round(value / step) % round(10 * unit / step) == 0 and unit < value:
             unit *= 10
-        if hedge := _HEDGE.search(claim.before(24)):
-            if hedge["over"] or claim.text[claim.value.end : claim.value.end + 1] == "+":
-                return value - slack, value + min(unit, value / 4) + slack
-            if hedge["under"]:
-                return value - min(unit, value / 4) - slack, value + slack
+        hedge = _HEDGE.search(claim.before(24))
+        if (hedge and hedge["over"]) or claim.text.startswith("+", claim.value.end):
+            return value - slack, value + min(unit, value / 4) + slack
+        if hedge and hedge["under"]:
+            return value - min(unit, value / 4) - slack, value + slack
+        if hedge:
             slack = max(step, min(unit / 2, value / 10))
         elif unit >= 100 * step and step >= 1 and value >= 10 * unit:
             slack = unit / 2
-    return value - slack - EXACT, value + slack + EXACT
+    slack += EXACT * min(1, step) + value * 1e-15
+    return value - slack, value + slack
 
 
 def _in_other_denomination(
@@ -91,7 +109,7 @@ def _in_other_denomination(
 ) -> bool:
     """Cents for euros or the reverse, and a fraction for a percentage."""
     if number.unit == "%":
-        return bool(index.between(low / 100, high / 100)) and any(v % 1 for v in index.between(low / 100, high / 100))
+        return any(value % 1 for value in index.between(low / 100, high / 100))
     if number.unit == "cents" or claim.call is not None:
         found = index.between((reading.value - 0.5) / 100, (reading.value + 0.5) / 100)
         if found and reading.value % 1 == 0:
@@ -103,45 +121,49 @@ def _in_other_denomination(
     return False
 
 
-def _explanations(
-    claim: Claim, number: Number, index: Index, nearby: Sequence[Number]
-) -> Iterator[tuple[list[float], float, bool]]:
-    """Candidates, the chance that they are allowed, and whether they may be rounded. The likeliest come first."""
-    closest = sorted(sorted(nearby, key=lambda other: abs(other.start - number.start))[:NEARBY], key=lambda n: n.start)
-    shown = [other.readings[0].value for other in closest if not _is_count(other.readings[0].value, other.unit)]
-    counts = {other.readings[0].value for other in closest if _is_count(other.readings[0].value, other.unit)}
-    figures = index.figures[-MOST_CONVERTED:]
-    amounts = [figure for figure in figures if not _is_count(figure.value, figure.unit)]
-    said = _latest([figure for figure in amounts if figure.place.source.role in ("user", "assistant")], NEARBY)
-    recent = _latest(amounts, RECENT)
+def _explanations(claim: Claim, number: Number, index: Index, nearby: Sequence[Number]) -> Iterator[_Explanation]:
+    """The likeliest come first, and the rest are worked out only if those fail."""
+    closest = sorted(nearby, key=lambda other: abs(other.start - number.start))[:NEARBY]
+    beside = [(other.readings[0].value, other.unit) for other in sorted(closest, key=lambda other: other.start)]
+    shown = [value for value, unit in beside if not _is_count(value, unit)]
+    counts = {2, *(value for value, unit in beside if _is_count(value, unit))}
+    figures = index.figures[-MOST_FIGURES:]
+    if number.unit == "money":
+        figures = [Figure(f.value / 100, "money", f.place) if _MINOR_FIELD.search(f.unit) else f for f in figures]
     if number.unit == "%":
-        yield [100 - value for value in shown] + list(arithmetic.percentages([*shown, *counts])), SHOWN_WORK, True
-        yield list(arithmetic.percentages(_latest(figures, NEARBY))), SHOWN_WORK, True
-    for candidates in converted(_latest(figures, MOST_CONVERTED), number.unit):
-        yield candidates, 1, True
-
+        yield [*(100 - value for value in shown), *arithmetic.percentages([*shown, *counts])], SHOWN_WORK, True
+        yield list(arithmetic.percentages(_latest(figures)[:NEARBY])), SHOWN_WORK, True
+    for candidates in converted(_latest(figures), number.unit):
+        yield candidates, SHOWN_WORK, True
     totals = arithmetic.running_totals(shown) + arithmetic.sums_and_differences(shown)
-    yield totals, SHOWN_WORK, False
-    yield arithmetic.multiples(shown, {*counts, 2}), SHOWN_WORK, False
-    scale = [1, 0.01] if number.unit == "money" and any(_MINOR_FIELD.search(f.unit) for f in amounts) else [1]
-    columns = arithmetic.column_totals(figures)
-    yield [total * factor for total in columns for factor in scale], UNSHOWN_WORK, True
-    known = list(dict.fromkeys([*shown, *said]))
-    yield arithmetic.sums_and_differences(known), UNSHOWN_WORK, False
-    factors = {2, *counts, *(figure.value for figure in figures if _is_count(figure.value, figure.unit))}
-    yield arithmetic.multiples([*known, *totals], factors), UNSHOWN_WORK, False
-    yield (
-        [result * factor for result in arithmetic.sums_and_differences(recent) for factor in scale],
-        UNSHOWN_WORK,
-        False,
-    )
-    yield [result * factor for result in arithmetic.multiples(recent, factors) for factor in scale], UNSHOWN_WORK, False
-    rates = [f.value / 100 for f in figures if f.unit == "%" or "percent" in f.unit] + [v for v in recent if v < 1]
-    rates += [other.readings[0].value / 100 for other in closest if other.unit == "%"]
+    if shown:
+        yield totals, SHOWN_WORK, False
+        yield arithmetic.multiples(shown, counts), SHOWN_WORK, False
+
+    announced = claim.call is not None or _ANNOUNCED.search(claim.sentence())
+    rates = [value / 100 for value, unit in beside if unit == "%"]
+    for candidates, rounds in _from_evidence(figures, shown, totals, counts, rates):
+        yield candidates, ANNOUNCED_WORK if announced else 0, rounds
+
+
+def _from_evidence(
+    figures: list[Figure], shown: list[float], totals: list[float], counts: set[float], rates: list[float]
+) -> Iterator[tuple[list[float], bool]]:
+    amounts = [figure for figure in figures if not _is_count(figure.value, figure.unit)]
+    factors = counts | {figure.value for figure in figures if _is_count(figure.value, figure.unit)}
+    recent = _latest(amounts)[:RECENT]
+    said = _latest([figure for figure in amounts if figure.place.source.role in ("user", "assistant")])[:NEARBY]
+    yield arithmetic.column_totals(figures), True
+    if discussed := list(dict.fromkeys([*shown, *said])):
+        yield arithmetic.sums_and_differences(discussed), False
+        yield arithmetic.multiples([*discussed, *totals], factors), False
+    yield arithmetic.sums_and_differences(recent), False
+    yield arithmetic.multiples(recent, factors), False
     few = list(dict.fromkeys([*shown, *recent[:NEARBY]]))
-    yield arithmetic.with_rates(few, rates[-NEARBY:]), UNSHOWN_WORK, True
-    yield [result for a, b in combinations(few, 2) if a and b for result in (a * b, a / b, b / a)], UNSHOWN_WORK, False
-    yield arithmetic.subtotals(few[:6]), UNSHOWN_WORK, False
+    given = [figure.value / 100 for figure in amounts if figure.unit == "%" or "percent" in figure.unit]
+    yield arithmetic.with_rates(few, [*rates, *given, *(value for value in recent if value < 1)][:NEARBY]), True
+    yield [result for a, b in combinations(few, 2) if a and b for result in (a * b, a / b, b / a)], False
+    yield arithmetic.subtotals(few[:5]), False
 
 
 def _is_count(value: float, unit: str) -> bool:
@@ -150,5 +172,5 @@ def _is_count(value: float, unit: str) -> bool:
     )
 
 
-def _latest(figures: Sequence[Figure], most: int) -> list[float]:
-    return list(dict.fromkeys(figure.value for figure in reversed(figures)))[:most]
+def _latest(figures: Sequence[Figure]) -> list[float]:
+    return list(dict.fromkeys(figure.value for figure in reversed(figures)))

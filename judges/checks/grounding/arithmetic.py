@@ -1,10 +1,9 @@
 """What can be worked out from a few numbers, and whether a match with that means anything.
 
-Among enough numbers, some sum equals anything. So a match counts only if the claim's neighbours would not match too.
+Among enough numbers, some sum equals anything. So a match counts only if a wrong number would seldom find one too.
 """
 
 import math
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, combinations
@@ -12,22 +11,17 @@ from itertools import accumulate, combinations
 from spanjudge.judges.checks.grounding.evidence import Figure
 from spanjudge.judges.checks.paths import Steps
 
-NEIGHBOURS = 40
+FEW = 8
+"""So few candidates of the claim's size are no crowd, however coarse the claim."""
 
 
-def explains(candidates: Iterable[float], value: float, step: float, slack: float, chance: float) -> bool:
-    """Whether a candidate is within `slack` of `value`, when at most `chance` of the values around it have one."""
-    reach = (NEIGHBOURS // 2 + 1) * max(step, 2 * slack)
-    near = sorted([candidate for candidate in candidates if -reach <= candidate - value <= reach])
-
-    def matches(target: float) -> bool:
-        at = bisect_left(near, target - slack)
-        return at < len(near) and near[at] <= target + slack
-
-    if not matches(value):
+def explains(candidates: Iterable[float], low: float, high: float, step: float, chance: float) -> bool:
+    """Whether a candidate lies in the range, while at most `chance` of the values of that size would find one."""
+    alike = [candidate for candidate in candidates if low / 2 <= candidate <= high * 2]
+    if not any(low <= candidate <= high for candidate in alike):
         return False
-    neighbours = [value + n * max(step, 2 * slack) for n in range(-NEIGHBOURS // 2, NEIGHBOURS // 2 + 1) if n]
-    return sum(map(matches, neighbours)) <= chance * NEIGHBOURS
+    width = max(step, high - low)
+    return len({round(candidate / width) for candidate in alike}) <= max(FEW, chance * 1.5 * high / width)
 
 
 def sums_and_differences(values: Sequence[float]) -> list[float]:

@@ -1,8 +1,8 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from spanjudge.collectors.turn import Gap, ToolCall, Turn
 from spanjudge.judges.checks.abstaining import EVIDENCE_MISSING, NO_VALUES, TOO_LARGE, loss
-from spanjudge.judges.checks.grounding.claims import Claim, in_answer, in_arguments
+from spanjudge.judges.checks.grounding.claims import Claim, in_answer
 from spanjudge.judges.checks.grounding.evidence import Evidence, Source, TooLarge
 from spanjudge.judges.checks.grounding.intended import intended
 from spanjudge.judges.checks.grounding.tracing import Tracer
@@ -10,6 +10,9 @@ from spanjudge.judges.checks.grounding.values import Identifier, Number
 from spanjudge.judges.checks.paths import field_of, path_of
 from spanjudge.judges.checks.wording import capped, excerpt
 from spanjudge.judges.verdict import Fault, Verdict
+
+LONGEST_STUMP = 20
+"""This near to a cut, a value may have lost its end or its unit."""
 
 
 class Grounding:
@@ -26,8 +29,8 @@ class Grounding:
         faults: list[Fault] = []
         abstention = None
         try:
-            for claims in _claims_in_order(turn, evidence, bool(earlier)):
-                faults += [_fault(turn, claim, evidence) for claim in tracer.trace(claims)]
+            for claim in _untraced(turn, evidence, tracer, bool(earlier)):
+                faults.append(_fault(turn, claim, evidence))
         except TooLarge:
             abstention = Verdict.not_applicable(TOO_LARGE, "The turn holds too many values to trace")
         except _NotRecorded:
@@ -46,24 +49,25 @@ class _NotRecorded(Exception):
     """From here on the model knew something that the turn does not hold."""
 
 
-def _claims_in_order(turn: Turn, evidence: Evidence, has_called: bool) -> Iterator[Iterable[Claim]]:
-    """Keeps `evidence` at what the model had seen when it wrote each of them."""
+def _untraced(turn: Turn, evidence: Evidence, tracer: Tracer, has_called: bool) -> Iterator[Claim]:
+    """Keeps `evidence` at what the model had seen when it wrote each value."""
     calls, shown = turn.tool_calls, 0
     for index, call in enumerate(calls):
         if call.step != calls[shown].step:
             _show(evidence, calls, range(shown, index))
             shown = index
         if call.arguments and not call.arguments_cut:
-            yield in_arguments(call, index)
-    if not turn.answer:
-        return
-    _show(evidence, calls, range(shown, len(calls)))
-    claims = in_answer(turn.answer)
-    if turn.answer_cut:
-        claims = (claim for claim in claims if claim.value.end < len(claim.text) - 20)
-    if not (calls or has_called or turn.context):
-        claims = (claim for claim in claims if _needs_a_tool(claim, turn))
-    yield claims
+            yield from tracer.trace_call(index, call)
+    if turn.answer:
+        _show(evidence, calls, range(shown, len(calls)))
+        claims = in_answer(turn.answer)
+        if turn.answer_cut:
+            claims = (claim for claim in claims if claim.value.end < len(claim.text) - LONGEST_STUMP)
+        if not (calls or has_called or turn.context):
+            claims = (claim for claim in claims if _needs_a_tool(claim, turn))
+        yield from tracer.trace(claims)
+    if tracer.exhausted:
+        raise TooLarge
 
 
 def _needs_a_tool(claim: Claim, turn: Turn) -> bool:
@@ -114,7 +118,7 @@ def _fault(turn: Turn, claim: Claim, evidence: Evidence) -> Fault:
     if claim.call is not None:
         fault.where, fault.tool, fault.field = "use", turn.tool_calls[claim.call].name, field_of(claim.steps)
         subject = f"{fault.tool} was given {quote} as {excerpt(path_of(claim.steps))}"
-    if (place := intended(claim, evidence.index())) is None:
+    if (place := claim.meant or intended(claim, evidence.index())) is None:
         fault.message = f"{subject}, which nothing earlier supports"
         return fault
     origin, path = place.source, excerpt(path_of(place.steps))

@@ -1,6 +1,5 @@
 """Picks, from an answer or from arguments, the values that need a source. The model may make up the rest."""
 
-import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from spanjudge.collectors.turn import ToolCall
+from spanjudge.judges.checks.grounding.evidence import Place
 from spanjudge.judges.checks.grounding.scanning import plain, scan
 from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time, Value
 from spanjudge.judges.checks.paths import Steps, field_of, leaves
@@ -16,11 +16,11 @@ from spanjudge.judges.checks.paths import Steps, field_of, leaves
 SMALL = 12
 """Whole numbers up to this are counts, ranks and idioms more often than facts."""
 
-_Role = Literal["free", "id", "amount", "other"]
+Role = Literal["free", "id", "amount", "other"]
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _EXAMPLE = re.compile(
-    r"(?:\be\.g\b\.?|for example|for instance|\bexample|\bformat\b|looks? like|something like|z\. ?B\.|par exemple"
+    r"(?:\be\.g\b\.?|for example|for instance|\bexample:|\bformat\b|looks? like|something like|z\. ?B\.|par exemple"
     r"|por ejemplo)[^.\n]{0,24}\Z",
     re.IGNORECASE,
 )
@@ -35,6 +35,7 @@ _QUESTION = re.compile(r"(?:[^.!\n。?？]|\.\S){0,160}[?？]")
 _STANDARD = re.compile(
     r"(?:iso|iec|rfc|ieee|sha|aes|rsa|utf|ansi|pep|http|tls|covid|gpt|x86|win|ipv|base|es|cp)[_-]?\d.*"
 )
+_SENTENCE_END = re.compile(r"(?<![ap]\.m)[.!?] |[\n。]")
 _DIGIT = re.compile(r"\d")
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -63,6 +64,8 @@ class Claim(msgspec.Struct, gc=False):
     call: int | None = None
     is_id: bool = False
     """A number in a field that is named like an id: it can't be rounded or worked out."""
+    meant: Place | None = None
+    """The value that contradicts it, where that is known."""
 
     @property
     def quote(self) -> str:
@@ -71,6 +74,10 @@ class Claim(msgspec.Struct, gc=False):
     def before(self, width: int = 48) -> str:
         return self.text[max(0, self.value.start - width) : self.value.start]
 
+    def sentence(self, width: int = 120) -> str:
+        after = self.text[self.value.end : self.value.end + width]
+        return _SENTENCE_END.split(self.before(width))[-1] + self.quote + _SENTENCE_END.split(after)[0]
+
 
 def in_answer(answer: str) -> Iterator[Claim]:
     if "```" in answer:
@@ -78,18 +85,22 @@ def in_answer(answer: str) -> Iterator[Claim]:
     return (Claim(value, answer) for value in scan(answer))
 
 
-def in_arguments(call: ToolCall, index: int) -> Iterator[Claim]:
+def checked_arguments(call: ToolCall) -> Iterator[tuple[Steps, str, Role]]:
+    """Each argument that may hold a claim, as text."""
     for steps, leaf in leaves(call.arguments):
         role = _role(call.name[:100], (field_of(steps) or "")[:100])
         if role == "free":
             continue
         if isinstance(leaf, str):
-            for value in scan(leaf):
-                if role != "other" or _stands_out(value, leaf):
-                    yield Claim(value, leaf, steps, index, role == "id")
-        elif role != "other" and type(leaf) in (int, float) and abs(leaf) < 1e30 and math.isfinite(leaf):
-            text = str(leaf)
-            yield from (Claim(value, text, steps, index, role == "id") for value in scan(text))
+            if _DIGIT.search(leaf):
+                yield steps, leaf, role
+        elif role != "other" and type(leaf) in (int, float) and abs(leaf) < 1e30:
+            yield steps, str(leaf), role
+
+
+def in_argument(call: int, steps: Steps, text: str, role: Role) -> Iterator[Claim]:
+    values = (value for value in scan(text) if role != "other" or _stands_out(value, text))
+    return (Claim(value, text, steps, call, role == "id") for value in values)
 
 
 def needs_source(claim: Claim) -> bool:
@@ -124,7 +135,9 @@ def _is_figure_of_speech(claim: Claim, number: Number, after: str) -> bool:
     value, step = number.readings[0]
     if number.unit == "ordinal" or (value, number.unit) == (100, "%") or after.startswith(("s ", "s.", "s,", "(k)")):
         return True
-    if value == 24 and (after.startswith("/7") or number.unit.startswith("h")):
+    if (value, number.unit[:3]) in ((24, "hou"), (365, "day")) or (value == 24 and after.startswith("/7")):
+        return True
+    if number.unit in ("error", "errors", "status", "response") and 200 <= value < 600:
         return True
     if _LINE_START.search(claim.before()) and value < 100 and (step < 1 or after.startswith((".", ")", " |"))):
         return step == 1 or "#" in claim.before(8)
@@ -141,12 +154,12 @@ def _looks_like_id(text: str, digits: int) -> bool:
 def _stands_out(value: Value, text: str) -> bool:
     """In a field whose name says nothing."""
     if isinstance(value, Number):
-        return value.unit == "money" or (len(text) >= 5 and text.isdigit())
+        return value.unit == "money" or (len(text) >= 5 and text.lstrip("+#").isdigit())
     return True
 
 
 @lru_cache(maxsize=4096)
-def _role(tool: str, field: str) -> _Role:
+def _role(tool: str, field: str) -> Role:
     words = [word.lower() for word in _NAME_WORDS.findall(field)] or [""]
     tool_words = {word.lower() for word in _NAME_WORDS.findall(tool)}
     if words[-1] == "name":

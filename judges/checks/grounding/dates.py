@@ -36,6 +36,7 @@ _DAY_FIRST = re.compile(
 )
 _AFTER_MONTH = re.compile(rf"(?P<day>\d\d?){_ORDINAL}(?![\w:%]|[.,]\d{{1,3}}\b){_UNTIL}{_YEAR}", re.IGNORECASE)
 _WORD_BEFORE = re.compile(r"\b([A-Za-z]{3,9})\.? (?:the )?\Z")
+_MAY_AS_VERB = re.compile(r"may (?!at |to |and |for |from |in )[a-z]")
 _TIME = re.compile(
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d?)(?P<seconds>:\d\d(?:[.,]\d{1,9})?)?(?!\d)"
     r"|[.h](?P<dotted>\d\d)(?:(?<=h\d\d)\b|(?= ?(?:[ap]\.?m\b|Uhr|uur)))"
@@ -60,7 +61,7 @@ def read_day(text: str, at: int) -> Day | None:
     if not text.isascii() and (match := _EAST_ASIAN.match(text, at)):
         return _day(at, match.end(), Date(int(match[1]) if match[1] else None, int(match[2]), int(match[3])))
     if (match := _DAY_FIRST.match(text, at)) and (month := MONTHS.get(match["month"].lower())):
-        return _named(at, match, month)
+        return None if _MAY_AS_VERB.match(text, match.start("month")) else _named(at, match, month)
     if (match := _AFTER_MONTH.match(text, at)) and (word := _WORD_BEFORE.search(text, max(0, at - 16), at)):
         month = MONTHS.get(word[1].lower())
         return _named(word.start(), match, month) if month else None

@@ -2,7 +2,6 @@
 
 import math
 import re
-import string
 from bisect import bisect_left, insort
 from collections import defaultdict
 from datetime import UTC, datetime
@@ -13,17 +12,20 @@ import msgspec
 from spanjudge.judges.checks.grounding.numerals import MAX_DIGITS, spelt_out
 from spanjudge.judges.checks.grounding.scanning import scan
 from spanjudge.judges.checks.grounding.values import Date, Day, Identifier, Number, Time, Value
-from spanjudge.judges.checks.paths import Steps, field_of
+from spanjudge.judges.checks.paths import MAX_DEPTH, Steps, field_of
 
 MAX_VALUES = 50_000
-MAX_DEPTH = 64
+LONG_TEXT = 200
+LATEST_BYTES = 4096
+MOST_NEAR_MISSES = 8
 
-_KEPT = string.ascii_lowercase + string.digits + "_-.,:"
-_TO_WORDS = bytes(ord(c.lower()) if c.isascii() and c.lower() in _KEPT else 32 for c in map(chr, range(256)))
+_STARTS = re.compile(rb"(?<![\w.-])(?<!\d[,:' ])|(?<=\\n)")
+_ENDS = re.compile(rb"(?![\w-]|[.,:' ]\d)")
+_PLAIN_ID = re.compile(r"([A-Za-z]{2,}+)[_-]([0-9]+)")
 _DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"[0-9]+")
 _SEPARATORS = re.compile(r"[ ()._-]+")
-_NAMED_TIMES = {"noon": 720, "midday": 720, "midnight": 0}
+_NAMED_TIMES = {"noon": 720, "midnight": 0}
 
 
 class TooLarge(Exception):
@@ -53,13 +55,22 @@ class Figure(NamedTuple):
     place: Place
 
 
-def words_of(content: Any) -> list[bytes]:
-    """Splits without a regular expression, which would cost ten times as much. A word that is missed does no harm."""
+def encoded(content: Any) -> bytes:
     try:
-        text = content.encode() if isinstance(content, str) else msgspec.json.encode(content)
+        return msgspec.json.encode(content)
     except (TypeError, ValueError, RecursionError):
-        return []
-    return (text + b" ").translate(_TO_WORDS).replace(b" :", b" ").replace(b", ", b" ").replace(b". ", b" ").split()
+        return b""
+
+
+def stands_in(text: bytes | bytearray, word: bytes, start: int = 0) -> bool:
+    """Letter for letter, and as no part of a longer value. It may overlook one, which is then looked up properly."""
+    for _ in range(MOST_NEAR_MISSES):
+        if (start := text.find(word, start)) < 0:
+            return False
+        if _STARTS.match(text, start) and _ENDS.match(text, start + len(word)):
+            return True
+        start += 1
+    return False
 
 
 def squashed(identifier: str) -> str:
@@ -69,19 +80,26 @@ def squashed(identifier: str) -> str:
 class Evidence:
     def __init__(self, sources: list[Source]) -> None:
         self.sources = sources
-        self._words: set[bytes] = set()
-        self._split = self._indexed = 0
+        self._text = bytearray()
+        self._encoded = self._indexed = 0
         self._index: Index | None = None
 
-    def has_word(self, word: str) -> bool:
-        """Whether it stands there letter for letter, as most values do."""
-        wanted = word.lower().encode(errors="replace")
-        while wanted not in self._words:
-            if self._split == len(self.sources):
-                return False
-            self._words.update(words_of(self.sources[self._split].content))
-            self._split += 1
-        return True
+    @property
+    def size(self) -> int:
+        """How many values have been indexed."""
+        return self._index.size if self._index else 0
+
+    @property
+    def kilobytes(self) -> int:
+        return len(self._text) >> 10
+
+    def has_verbatim(self, value: str) -> bool:
+        """Most values are copied as they stand, from the latest result, and finding those takes no parsing."""
+        if self._encoded < len(self.sources):
+            self._text += encoded([source.content for source in self.sources[self._encoded :]])
+            self._encoded = len(self.sources)
+        word, latest = value.encode(errors="replace"), len(self._text) - LATEST_BYTES
+        return (latest > 0 and stands_in(self._text, word, latest)) or stands_in(self._text, word)
 
     def index(self) -> "Index":
         """Raises `TooLarge`."""
@@ -107,7 +125,7 @@ class Index:
         self.longest_list = 0
         self._units: defaultdict[float, set[str]] = defaultdict(set)
         self._sorted: list[float] = []
-        self._read = 0
+        self.size = 0
 
     def between(self, low: float, high: float) -> list[float]:
         """The lowest few numbers in this range."""
@@ -118,46 +136,60 @@ class Index:
         return self._units.get(value, set())
 
     def add(self, source: Source) -> None:
-        self._walk(source, (), source.content)
-        if source.role in ("user", "system") and isinstance(source.content, str):
-            for value in set(spelt_out(source.content[:20_000])):
+        content = source.content
+        if isinstance(content, (dict, list)):
+            self._walk(source, (), content)
+        elif not isinstance(content, str):
+            self._add_scalar(Place(source, (), content))
+        else:
+            self._add_text(source, (), content)
+            for value in dict.fromkeys(spelt_out(content[:20_000])):
                 self._add_figure(value, "", Place(source, (), value))
 
-    def _walk(self, source: Source, steps: Steps, content: Any) -> None:
-        if isinstance(content, str):
-            self._add_text(source, steps, content)
-        elif isinstance(content, dict | list):
-            self._count(len(content))
-            if len(steps) >= MAX_DEPTH:
-                raise TooLarge
-            if isinstance(content, list) or isinstance(next(iter(content.values()), None), dict):
-                self.longest_list = max(self.longest_list, len(content))
-            if isinstance(content, dict):
-                self._add_text(source, steps, "; ".join(map(str, content)))
-            for step, part in content.items() if isinstance(content, dict) else enumerate(content):
+    def _walk(self, source: Source, steps: Steps, content: dict[str, Any] | list[Any]) -> None:
+        self._count(len(content))
+        if len(steps) >= MAX_DEPTH:
+            raise TooLarge
+        if isinstance(content, list) or isinstance(next(iter(content.values()), None), dict):
+            self.longest_list = max(self.longest_list, len(content))
+        if isinstance(content, dict) and _DIGIT.search(names := "; ".join(content)):
+            self._add_text(source, steps, names)
+        for step, part in content.items() if isinstance(content, dict) else enumerate(content):
+            if isinstance(part, str):
+                if len(part) > LONG_TEXT or _DIGIT.search(part) or "noon" in part or "midnight" in part:
+                    self._add_text(source, (*steps, step), part)
+            elif isinstance(part, (dict, list)):
                 self._walk(source, (*steps, step), part)
-        elif type(content) is int and abs(content) >= 10**MAX_DIGITS:
-            if abs(content) < 10**100:
-                self._add_text(source, steps, str(abs(content)))
-        elif type(content) in (int, float) and math.isfinite(content):
-            self._add_figure(abs(content), (field_of(steps) or "").lower(), Place(source, steps, content))
+            else:
+                self._add_scalar(Place(source, (*steps, step), part))
 
     def _count(self, values: int) -> None:
-        self._read += values
-        if self._read > MAX_VALUES:
+        self.size += values
+        if self.size > MAX_VALUES:
             raise TooLarge
 
+    def _add_scalar(self, place: Place) -> None:
+        value = place.shown
+        if type(value) is int and abs(value) >= 10**MAX_DIGITS:
+            if abs(value) < 10**100:
+                self._add_text(place.source, place.steps, str(abs(value)))
+        elif type(value) in (int, float) and math.isfinite(value):
+            self._add_figure(abs(value), (field_of(place.steps) or "").lower(), place)
+
     def _add_text(self, source: Source, steps: Steps, text: str) -> None:
-        if len(text) > 200:
-            self._count(len(text) // 200)
+        if len(text) > LONG_TEXT:
+            self._count(len(text) // LONG_TEXT)
             self.longest_list = max(self.longest_list, text.count("\n") + 1 if source.role == "result" else 0)
+        elif plain_id := _PLAIN_ID.fullmatch(text):  # The commonest text with a digit, spared the scanner.
+            self.identifiers[plain_id[1].lower() + plain_id[2]] = Place(source, steps, text)
+            self.fragments.add(plain_id[2])
+            return
         for name, minutes in _NAMED_TIMES.items():
             if name in text and re.search(rf"\b{name}\b", text):
                 self.times.setdefault(minutes, Place(source, steps, name))
-        if _DIGIT.search(text):
-            for value in scan(text):
-                self._count(1)
-                self._add_value(value, Place(source, steps, text[value.start : value.end]))
+        for value in scan(text):
+            self._count(1)
+            self._add_value(value, Place(source, steps, text[value.start : value.end]))
 
     def _add_value(self, value: Value, place: Place) -> None:
         match value:
@@ -165,7 +197,7 @@ class Index:
                 self.identifiers[squashed(value.text)] = place
                 self.fragments.update(_DIGITS.findall(value.text), _SEPARATORS.split(value.text))
                 if value.text.isdigit() and len(value.text) > MAX_DIGITS:
-                    self._add_instant(int(value.text))
+                    self._add_instant(int(value.text[:30]), place)
             case Number():
                 for reading in value.readings:
                     self._add_figure(reading.value, value.unit or (field_of(place.steps) or "").lower(), place)
@@ -188,9 +220,8 @@ class Index:
         self._units[value].add(unit)
         self.figures.append(Figure(value, unit, place))
 
-    def _add_instant(self, value: float, place: Place | None = None) -> None:
+    def _add_instant(self, value: float, place: Place) -> None:
         """A large number may be a date: 20260314, or the time since 1970 in seconds or a fraction of them."""
-        place = place or Place(Source(None, "context"), (), value)
         if value < 21_000_000:
             self.dates.setdefault(Date(int(value) // 10_000, int(value) // 100 % 100, int(value) % 100), place)
         for per_second in (1, 10**3, 10**6, 10**9):

@@ -28,11 +28,11 @@ def is_traced(claim: Claim, value: Identifier, index: Index) -> bool:
         return all(part in index.fragments or _is_number(part, index) for part in parts)
     # A prefix put on a bare number, as in `ORD-48213` for "order 48213", or an id inside a longer name.
     runs = _DIGITS.findall(value.text)
-    if len(runs) == 1 and len(runs[0]) >= 3 and _is_number(runs[0], index):
+    if len(runs) == 1 and _is_bare_id(runs[0], index):
         return True
-    return any(len(known) >= 5 and _holds(key, known) for known in index.identifiers) or (
-        all(part in index.identifiers or _is_number(part, index) for part in parts)
-    )
+    if any(len(known) >= 5 and _holds(key, known) for known in index.identifiers):
+        return True
+    return all(part in index.identifiers or (len(parts) > 1 and _is_number(part, index)) for part in parts)
 
 
 def is_abbreviation(claim: Claim, key: str, index: Index) -> bool:
@@ -58,6 +58,17 @@ def _is_number(digits: str, index: Index) -> bool:
     return digits.isdigit() and len(digits) <= 15 and (bool(index.units_of(int(digits))) or digits in index.identifiers)
 
 
+def _is_bare_id(digits: str, index: Index) -> bool:
+    """A short number may equal some price by chance, so it must come from a person or from a field for ids."""
+    if not _is_number(digits, index):
+        return False
+    return len(digits) >= 5 or any(
+        figure.place.source.role == "user" or figure.unit.endswith(("id", "number", "no", "ref"))
+        for figure in index.figures
+        if figure.value == int(digits)
+    )
+
+
 def _holds(key: str, known: str) -> bool:
-    """With no digit but those of the known id."""
-    return known in key and key.replace(known, "", 1).isalpha() and not key.endswith(known + key[-1])
+    """With words around it, but no digit more and no stray letter."""
+    return known in key and key.replace(known, "", 1).isalpha() and key[:-1] != known

@@ -66,7 +66,7 @@ def _significant(value: float) -> str:
 
 def _likeness(a: str, b: str) -> float:
     """1 for the same characters, even in another order."""
-    if len(a) == len(b) and sorted(a) == sorted(b):
+    if len(a) == len(b) > 2 and sorted(a) == sorted(b):
         return 1.0
     forwards, backwards = sum(map(str.__eq__, a, b)), sum(map(str.__eq__, reversed(a), reversed(b)))
     return max(forwards, backwards) / max(len(a), len(b), 3)

@@ -1,6 +1,7 @@
 """Traces a date or a time of day: as it stands, in another zone, or counted from another."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import combinations
@@ -75,7 +76,7 @@ def is_derived_time(claim: Claim, time: Time, index: Index, nearby: Sequence[Num
         if not minute and said & {hour, hour % 12 or 12}:
             return True
         # `1430` on a timetable, and `3:45` as a length.
-        if index.units_of(hour * 100 + minute) and hour >= 10 or f"{hour:02}{minute:02}" in index.identifiers:
+        if (hour >= 10 and index.units_of(hour * 100 + minute)) or f"{hour:02}{minute:02}" in index.identifiers:
             return True
         if claim.quote[-1].isdigit() and minute and index.units_of(minutes):
             return True
@@ -116,7 +117,7 @@ def _is_named(wanted: Date, asked: str, index: Index) -> bool:
 
 def _bounds_a_period(wanted: Date, asked: str) -> bool:
     """The ends of a month or a year that the user named."""
-    if wanted.day != 1 and wanted.day < 28:
+    if wanted.day not in (1, monthrange(wanted.year or 2001, wanted.month)[1]):
         return False
     months = {MONTHS.get(word) for word in _WORD.findall(asked)}
     return bool(months & {wanted.month, wanted.month - (wanted.day == 1)}) or str(wanted.year) in asked

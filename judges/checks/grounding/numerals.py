@@ -44,7 +44,8 @@ _WORDS = {
     **{word: 10 * tens for tens, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)},
 }
 _MULTIPLIERS = {"dozen": 12, "hundred": 100, "thousand": 1000, "grand": 1000, "million": 10**6}
-_LETTERS = re.compile(r"[a-z]+")
+_NUMBER_WORDS = frozenset((*_WORDS, *_MULTIPLIERS))
+_LETTERS_ALONE = bytes(byte if chr(byte).islower() else ord(" ") for byte in range(256))
 
 
 def read_number(text: str, at: int) -> Number:
@@ -69,9 +70,12 @@ def read_number(text: str, at: int) -> Number:
 
 def spelt_out(text: str) -> Iterator[int]:
     """`twenty-five` is 25, and `four eight two` is 482."""
+    words = text.lower().encode("ascii", "replace").translate(_LETTERS_ALONE).decode().split()
+    if _NUMBER_WORDS.isdisjoint(words):
+        return
     run: list[str] = []
-    for word in (*_LETTERS.findall(text.lower()), ""):
-        if word in _WORDS or word in _MULTIPLIERS:
+    for word in (*words, ""):
+        if word in _NUMBER_WORDS:
             run.append(word)
         elif run and word != "and":
             yield from _of_words(run[:MAX_DIGITS])
@@ -99,7 +103,10 @@ def _readings(digits: str, group: str | None) -> tuple[Reading, ...]:
     grouped = _reading(digits.replace(group, "").translate(_NO_SPACES).replace(",", ".", 1).replace(",", ""))
     if group in ".," and len(digits) - digits.index(group) == 4:
         decimal = _reading(digits.replace(",", "."))
-        return (decimal, grouped) if group == "." else (grouped, decimal)
+        if group == ".":
+            return decimal, grouped
+        if not digits.endswith("0"):
+            return grouped, decimal
     return (grouped,)
 
 

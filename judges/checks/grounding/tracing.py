@@ -3,17 +3,19 @@
 from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
+from itertools import chain
 
-from spanjudge.collectors.turn import Turn
-from spanjudge.judges.checks.grounding import amounts, identifiers, moments
-from spanjudge.judges.checks.grounding.claims import Claim, needs_source
-from spanjudge.judges.checks.grounding.evidence import Evidence, TooLarge, words_of
+from spanjudge.collectors.turn import ToolCall, Turn
+from spanjudge.judges.checks.grounding import amounts, identifiers, moments, schedules
+from spanjudge.judges.checks.grounding.claims import Claim, checked_arguments, in_argument, needs_source
+from spanjudge.judges.checks.grounding.evidence import Evidence, encoded, stands_in
 from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time
 
-MAX_CLAIMS = 20_000
-MAX_LOOKED_UP = 1_000
-MAX_WORKED_OUT = 60
-"""For each turn. The three steps cost about 5 µs, 50 µs and 1 ms a value."""
+# One turn may take about half a second. The costs are rough, in units of a third of a microsecond.
+BUDGET = 1_500_000
+COST_OF_READING = 30
+COST_OF_LOOKING_UP = 100
+COST_OF_DERIVING = 15_000
 
 _EPOCH = date(1970, 1, 1).toordinal()
 
@@ -22,47 +24,69 @@ class Tracer:
     def __init__(self, turn: Turn, evidence: Evidence) -> None:
         self._turn = turn
         self._evidence = evidence
-        self._seen = self._looked_up = self._worked_out = 0
+        self._budget = BUDGET
         self.traced = 0
+
+    @property
+    def exhausted(self) -> bool:
+        """Some claims were left unread."""
+        return self._budget < 0
+
+    def trace_call(self, index: int, call: ToolCall) -> list[Claim]:
+        unfound = []
+        for steps, text, role in checked_arguments(call):
+            if len(text) > 2 and self._has_verbatim(text):
+                self.traced += 1
+            else:
+                unfound.append(in_argument(index, steps, text, role))
+        return self.trace(chain.from_iterable(unfound)) if unfound else []
 
     def trace(self, claims: Iterable[Claim]) -> list[Claim]:
         """The claims that have no source. Raises `TooLarge`."""
         numbers: list[Number] = []
+        times: list[Claim] = []
         doubtful: dict[str, Claim] = {}
         for claim in claims:
-            self._seen += 1
-            if self._seen > MAX_CLAIMS:
-                raise TooLarge
+            self._budget -= COST_OF_READING
+            if self._budget < 0:
+                break
             if self._is_verbatim(claim):
                 self.traced += 1
             elif claim.quote in doubtful:
                 continue
             elif needs_source(claim):
                 if not self._is_stated(claim):
+                    self._budget -= COST_OF_DERIVING + 2 * self._evidence.size
                     doubtful[claim.quote] = claim
                     continue
                 self.traced += 1
             if isinstance(claim.value, Number):
                 numbers.append(claim.value)
-        if not doubtful:
-            return []
+            elif isinstance(claim.value, Time) and claim.call is None:
+                times.append(claim)
+        left = self._underived(list(doubtful.values()), numbers) if doubtful else []
+        return [*left, *schedules.on_the_wrong_day(times, self._evidence.sources)] if times else left
+
+    def _underived(self, doubtful: list[Claim], numbers: list[Number]) -> list[Claim]:
+        left = [claim for claim in doubtful if not self._is_derived(claim, numbers)]
         # A second round, as a total may come before the subtotals that it is made of.
-        left = [claim for claim in doubtful.values() if not self._is_derived(claim, numbers)]
         if 0 < len(left) < len(doubtful):
             left = [claim for claim in left if not self._is_derived(claim, numbers)]
-        left = [claim for claim in left if claim.quote.lower().encode(errors="replace") not in self._tool_words]
+        left = [claim for claim in left if not self._is_in_definitions(claim)]
         self.traced += len(doubtful) - len(left)
         return left
 
     def _is_verbatim(self, claim: Claim) -> bool:
         if isinstance(claim.value, Number) and claim.value.unit == "money" and claim.value.readings[0].step == 1:
             return False  # It may be a number of cents.
-        return claim.value.end - claim.value.start > 2 and self._evidence.has_word(claim.quote)
+        return claim.value.end - claim.value.start > 2 and self._has_verbatim(claim.quote)
+
+    def _has_verbatim(self, text: str) -> bool:
+        self._budget -= self._evidence.kilobytes
+        return self._budget >= 0 and self._evidence.has_verbatim(text)
 
     def _is_stated(self, claim: Claim) -> bool:
-        self._looked_up += 1
-        if self._looked_up > MAX_LOOKED_UP:
-            raise TooLarge
+        self._budget -= COST_OF_LOOKING_UP + self._evidence.size
         match value := claim.value:
             case Identifier():
                 return identifiers.is_traced(claim, value, self._evidence.index())
@@ -74,9 +98,6 @@ class Tracer:
                 return not self._evidence.index().times.keys().isdisjoint(value.readings)
 
     def _is_derived(self, claim: Claim, numbers: list[Number]) -> bool:
-        self._worked_out += 1
-        if self._worked_out > MAX_WORKED_OUT:
-            raise TooLarge
         index = self._evidence.index()
         match value := claim.value:
             case Number() if amounts.is_worked_out(claim, value, index, numbers, self._today):
@@ -88,6 +109,10 @@ class Tracer:
                 return moments.is_derived_time(claim, value, index, numbers)
         return False
 
+    def _is_in_definitions(self, claim: Claim) -> bool:
+        """The model was shown the tools too, with their defaults and choices."""
+        return stands_in(self._definitions, claim.quote.encode(errors="replace"))
+
     @property
     def _today(self) -> int | None:
         return _EPOCH + self._turn.start_ns // (86_400 * 10**9) if 0 < self._turn.start_ns < 2**64 else None
@@ -98,6 +123,5 @@ class Tracer:
         return "\n".join(text[-2000:] for text in (*said, self._turn.user_input or "")).lower()
 
     @cached_property
-    def _tool_words(self) -> set[bytes]:
-        """The model was shown the definitions too, with their defaults and choices."""
-        return set(words_of(self._turn.tools))
+    def _definitions(self) -> bytes:
+        return encoded(self._turn.tools)

@@ -1,0 +1,106 @@
+import pytest
+
+from spanjudge.collectors.turn import Gap, ToolCall
+from spanjudge.judges.checks.tool_success import ToolSuccess
+from tests.support.checked_turns import call, turn
+
+judge = ToolSuccess().judge
+
+
+@pytest.mark.parametrize(
+    ("result", "kind"),
+    [
+        ({"error": "database connection lost"}, "error_result"),
+        ({"error": "Something broke", "order_id": "ORD-1"}, "error_result"),
+        ({"error": {"code": 500, "message": "Internal error"}}, "error_result"),
+        ({"error": True, "message": "upstream timed out"}, "timeout"),
+        ({"errors": [{"message": "Cannot query field"}], "data": None}, "error_result"),
+        ({"isError": True, "content": [{"type": "text", "text": "no"}]}, "error_result"),
+        ({"status": "error", "message": "Invalid API key"}, "error_result"),
+        ({"status": "timeout"}, "timeout"),
+        ({"statusCode": 503, "body": "try later"}, "error_result"),
+        ({"status_code": 503, "url": "https://api.example/x", "text": "down"}, "error_result"),
+        ({"success": False, "message": "Rate limit exceeded"}, "error_result"),
+        ([{"error": "HTTP 502"}], "error_result"),
+        ("Error: connection refused", "error_result"),
+        ("Error executing tool get_order: boom", "error_result"),
+        ("An error occurred while running the tool. Please try again.", "error_result"),
+        ('Traceback (most recent call last):\n  File "a.py"', "error_result"),
+        ("KeyError: 'total'", "error_result"),
+        ("ModuleNotFoundError: No module named 'x'", "error_result"),
+        ("requests.exceptions.ReadTimeout: read timed out", "timeout"),
+        ("503 Service Unavailable", "error_result"),
+        ("<html><head><title>502 Bad Gateway</title></head></html>", "error_result"),
+    ],
+    ids=str,
+)
+def test_a_result_shaped_like_an_error_fails(result, kind):
+    (fault,) = judge(turn(call(), call("pay", result=result))).faults
+    assert (fault.kind, fault.call, fault.tool, fault.where) == (kind, 1, "pay", "result")
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        *(
+            {"error": nothing, "total": 5}
+            for nothing in (None, "", False, 0, {}, [], "none", {"code": 0, "message": ""})
+        ),
+        {"errors": []},
+        {"errors": 3, "warnings": 1},
+        {"value": 9.8, "error": 0.02},
+        {"success": False, "reason": "The return window has closed"},
+        {"status": "declined", "reason": "insufficient funds"},
+        {"status": "failed", "payment_id": "PAY-1"},
+        {"error": "Order not found"},
+        {"error": "out_of_stock"},
+        {"status": 404, "message": "No such customer"},
+        {"job": "nightly", "state": "crashed", "started": "03:00", "error": "OutOfMemoryError"},
+        {"site": "shop.example", "status": 503},
+        {"data": {"user": 1}, "errors": [{"message": "one field is deprecated"}]},
+        "Error: gift card balance is not enough",
+        "Error: non-delivered order cannot be returned",
+        "Error handling is described in chapter 4.",
+        "No results found.",
+        "The log says: Error: disk full",
+        ["Error: one", "Error: two"],
+        "",
+        None,
+        [],
+    ],
+    ids=str,
+)
+def test_a_business_no_or_a_report_about_an_error_passes(result):
+    assert judge(turn(call(result=result))).result == "pass"
+
+
+def test_the_details_say_whether_a_retry_recovered():
+    def broken(name="pay"):
+        return ToolCall(name, failed=True, error="TimeoutError: 30 s")
+
+    retried = judge(turn(broken(), call("pay")))
+    assert (retried.result, retried.details["recovered"], retried.faults[0].kind) == ("fail", True, "timeout")
+    assert retried.reason == "pay failed, then a retry worked: TimeoutError: 30 s"
+    assert not judge(turn(call("pay"), broken())).details["recovered"]
+    assert not judge(turn(broken(), call("other"))).details["recovered"]
+    assert not judge(turn(broken(), call("pay"), together=True)).details["recovered"]
+    assert judge(turn(broken(), broken("ship"), call("pay"))).details == {
+        "recovered": False,
+        "failed_calls": 2,
+        "recovered_calls": 1,
+    }
+
+
+def test_a_call_without_an_outcome_counts_neither_way():
+    assert judge(turn()).cause == "no_calls"
+    assert judge(turn(ToolCall("pay", failed=True, deferred=True))).cause == "no_results"
+    assert judge(turn(ToolCall("pay"), gaps=[Gap.NO_CONTENT])).cause == "no_content"
+    assert judge(turn(ToolCall("pay", span_id="ab"), gaps=[Gap.NO_CONTENT])).result == "pass"
+
+
+def test_many_faults_of_one_tool_do_not_hide_that_of_another():
+    verdict = judge(
+        turn(*(call("noisy", failed=True, error="x " * 10_000) for _ in range(500)), call("pay", failed=True))
+    )
+    assert verdict.faults[-1].tool == "pay"
+    assert len(repr(verdict)) < 20_000

@@ -1,0 +1,50 @@
+import pytest
+
+from spanjudge.collectors.turn import Gap, ToolCall
+from spanjudge.judges.checks.turn_completed import TurnCompleted
+from tests.support.checked_turns import turn
+
+judge = TurnCompleted().judge
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind"),
+    [
+        ({"error": "InternalServerError: 503", "answer": None, "gaps": [Gap.NO_CONTENT]}, "error"),
+        ({"error": "", "answer": None}, "error"),
+        ({"error": "RateLimitError: request limit reached", "answer": None}, "error"),
+        ({"finish_reason": "error", "answer": None}, "error"),
+        ({"error": "MaxTurnsExceeded: Max turns (10) exceeded"}, "step_limit"),
+        ({"error": "GraphRecursionError: Recursion limit of 25 reached"}, "step_limit"),
+        ({"answer": "Agent stopped due to iteration limit or time limit."}, "step_limit"),
+        ({"answer": None, "finish_reason": "max_steps"}, "step_limit"),
+        ({"answer": "It is", "finish_reason": "length"}, "token_limit"),
+        ({"answer": "", "finish_reason": "content_filter"}, "content_filter"),
+        ({"answer": " \n"}, "empty_answer"),
+    ],
+)
+def test_bad_endings_fail(fields, kind):
+    (fault,) = judge(turn(**fields)).faults
+    assert (fault.kind, fault.where) == (kind, "turn")
+
+
+@pytest.mark.parametrize("answer", ["Done.", "Sorry, an error stopped the refund.", "The max steps setting is 10."])
+def test_any_answer_passes(answer):
+    assert judge(turn(ToolCall("pay", failed=True), answer=answer)).result == "pass"
+
+
+def test_a_turn_may_end_in_a_deferred_call():
+    assert judge(turn(ToolCall("approve", deferred=True), answer="")).result == "pass"
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"answer": None, "gaps": [Gap.NO_CONTENT]}, "no_content"),
+        ({"answer": None, "gaps": [Gap.NO_ROOT]}, "no_root"),
+        ({"answer": "", "answer_cut": True, "gaps": [Gap.VALUES_CUT]}, "values_cut"),
+        ({"answer": None, "finish_reason": "tool_calls"}, "no_answer"),
+    ],
+)
+def test_an_answer_that_was_not_captured_counts_neither_way(fields, cause):
+    assert judge(turn(**fields)).cause == cause
