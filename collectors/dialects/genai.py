@@ -67,8 +67,8 @@ def _exchange(span: Span, attributes: Attributes, kind: Kind) -> Facts:
     if facts.inputs[0] is None:
         facts.inputs = (get("gen_ai.prompt"), Flattened(span, "gen_ai.prompt."), get("gen_ai.request.messages"))
     if facts.outputs[0] is None:
-        facts.outputs = (get("gen_ai.completion"), Flattened(span, "gen_ai.completion."), get("gen_ai.output"))
-        facts.outputs += (get("final_result"),)
+        flattened = Flattened(span, "gen_ai.completion.")
+        facts.outputs = (get("gen_ai.completion"), flattened, get("gen_ai.output"), get("final_result"))
     if facts.tools[0] is None:
         facts.tools = (get("model_request_parameters"), get("gen_ai.request.tools"), get("gen_ai.agent.tools"))
     if facts.agent is None and kind is not MODEL:

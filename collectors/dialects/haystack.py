@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from spanjudge.collectors.dialects.content.values import text_of
-from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, TOOL, Facts
 from spanjudge.collectors.span import Event, Span
 
 _AGENT, _MODEL, _TOOL, _COMPONENT = MARKS = (
@@ -23,9 +23,8 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
     if _TOOL in span.attributes:
         error = "" if get("haystack.tool.error") else None
         return _with_content(Facts(span, TOOL, tool=text_of(get(_TOOL)), error=error), "haystack.agent.step.tool")
-    if str(get(_COMPONENT)).endswith("Generator"):
-        return _with_content(Facts(span, MODEL), "haystack.component")
-    return Facts(span, STEP, agent=text_of(get("haystack.component.name"))) if get(_COMPONENT) == "Agent" else None
+    is_model = str(get(_COMPONENT)).endswith("Generator")
+    return _with_content(Facts(span, MODEL), "haystack.component") if is_model else None
 
 
 def _with_content(facts: Facts, prefix: str) -> Facts:

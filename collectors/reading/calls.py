@@ -41,7 +41,8 @@ class Calls:
 
     def in_order(self) -> list[ToolCall]:
         ordered, step, previous = [], -1, None
-        for place, _, call in sorted(zip(self._places, range(len(self.calls)), self.calls, strict=True)):
+        for index in sorted(range(len(self.calls)), key=self._places.__getitem__):
+            call, place = self.calls[index], self._places[index]
             step += place != previous
             call.step, previous = step, place
             ordered.append(call)
@@ -64,21 +65,20 @@ class Calls:
                     wave += 1
 
     def _add_shown(self, shown: list[Said], elsewhere: Container[str]) -> None:
-        told, waves = [], []
+        told: list[ToolCall] = []
         for wave, said in enumerate(shown):
             for call in said.calls:
-                call.step = -1
+                call.step = -1 - wave  # Below zero, so that it equals no step of a call that was asked for.
                 (self.foreign if (call.id or call.name) in elsewhere else told).append(call)
-            waves += [wave] * (len(told) - len(waves))
         before = len(self._run.models) - 1
         asked = [call for call in self.calls if call.step < before]
         extra = []
-        for call, match, wave in reversed(list(zip(told, pair(asked, told, strict=True), waves, strict=True))):
+        for call, match in zip(reversed(told), reversed(pair(asked, told, strict=True)), strict=True):
             if match is not None:
                 before = asked[match].step
                 take(asked[match], call)
             elif call.name:
-                extra.append((call, (before, 0, wave)))
+                extra.append((call, (before, 0, -call.step)))
             else:
                 self.foreign.append(call)
         for call, place in reversed(extra):

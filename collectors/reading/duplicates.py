@@ -85,7 +85,8 @@ def _gist(model: Facts) -> list[str]:
 def _absorb_model(model: Facts, twin: Facts) -> None:
     if model.reply() is None and failure_of(model) is None:
         model.error = failure_of(twin)
-    model.doubled |= twin.doubled or (_recorder(model) != _recorder(twin) and bool(model.reply() and twin.reply()))
+    two_instrumentors = model.span.source.scope != twin.span.source.scope
+    model.doubled |= twin.doubled or (two_instrumentors and bool(model.reply() and twin.reply()))
     if len(model.inputs) + len(twin.inputs) < MAX_CANDIDATES:
         model.absorb(twin)
 

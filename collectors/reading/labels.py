@@ -38,7 +38,7 @@ class Labels:
     def __init__(self, tree: Tree, keep: Collection[str]) -> None:
         self._tree, self._keep = tree, keep
         self._keys = keys = _CASE_KEYS.union(keep) if keep else _CASE_KEYS
-        self._marked = [span for span in tree.spans.values() if not span.attributes.keys().isdisjoint(keys)]
+        self._marked = [span for span in tree.spans.values() if not keys.isdisjoint(span.attributes)]
         self._beneath: dict[str, list[Span]] = {}
         """The spans that bear any of those keys, by their parent and by the agent above them."""
         for span in sorted(self._marked, key=lambda span: (span.start_ns, span.span_id)):

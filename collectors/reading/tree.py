@@ -24,7 +24,7 @@ class Tree:
         logged = _events_by_span(trace.logs) if trace.logs else {}
         found = []
         for span in trace.spans.values():
-            if span.dropped_attributes or not span.attributes.keys().isdisjoint(_MARKS):
+            if span.dropped_attributes or not _MARKS.isdisjoint(span.attributes):
                 events = (*span.events, *logged[span.span_id]) if span.span_id in logged else span.events
                 if (facts := describe(span, events)) is not None:
                     found.append((span.start_ns, span.end_ns, span.size, span.span_id, facts))

@@ -97,6 +97,8 @@ def _blank_turn(run: Run, anchor_id: str, anchor: Span, agent: str) -> Turn:
         if facts is not None:
             turn.model = facts.model or turn.model
             turn.conversation_id = turn.conversation_id or facts.conversation_id
+    if turn.model is None and run.models and (reply := run.models[-1].reply()):
+        turn.model = reply.model
     return turn
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from spanjudge.collectors.dialects.content.parts import KEYED_RESULTS, read_call, read_parts
 from spanjudge.collectors.dialects.content.prose import read_prose
+from spanjudge.collectors.dialects.content.standard import read_standard
 from spanjudge.collectors.dialects.content.transcript import Role, Said, Transcript
 from spanjudge.collectors.dialects.content.values import as_text, decode, is_cut, is_hidden, salvage, text_of
 
@@ -24,6 +25,8 @@ _FINISH_KEYS = ("finish_reason", "stop_reason", "finishReason", "stopReason")
 
 def read_transcript(value: Any, role: Role) -> Transcript | None:
     """Reads messages from an attribute, or returns None if it holds none. Bare text is taken as said by `role`."""
+    if type(value) is str and value.startswith('[{"role"') and (transcript := read_standard(value)):
+        return transcript
     if is_hidden(value):
         return None
     transcript = Transcript()
@@ -118,6 +121,7 @@ def _read_envelope(value: dict[str, Any], transcript: Transcript) -> None:
     system = config.get("system") or config.get("instructions") or config.get("system_instruction")
     if system and (text := read_text(system)):
         transcript.messages.append(Said("system", text))
+    transcript.model = text_of(value.get("model")) or transcript.model
     transcript.tools = transcript.tools or config.get("tools") or config.get("functions")
     if value.get("previous_response_id") or value.get("conversation") or config.get("cached_content"):
         transcript.history_elsewhere = True
@@ -151,8 +155,7 @@ def _read_message(message: dict[str, Any], default: Role, transcript: Transcript
     elif not is_hidden(content):
         said.text = as_text(content)
     if role == "assistant":
-        if len(message) > 2 or "parts" not in message:
-            _read_calls(message, said, transcript)
+        _read_calls(message, said, transcript)
         if said.text is None and not said.calls and not content:
             said.text = text_of(message.get("refusal")) or ""
     elif said.text is None and (role == "tool" or _holds_results(content)):
@@ -164,7 +167,9 @@ def _read_message(message: dict[str, Any], default: Role, transcript: Transcript
 
 
 def _read_calls(message: dict[str, Any], said: Said, transcript: Transcript) -> None:
-    transcript.finish_reason = _finish_reason(message) or transcript.finish_reason
+    about = message["meta"] if type(message.get("meta")) is dict else message
+    transcript.finish_reason = _finish_reason(about) or transcript.finish_reason
+    transcript.model = text_of(about.get("model")) or transcript.model
     for key in ("tool_calls", "invalid_tool_calls", "toolCalls", "function_call"):
         if calls := message.get(key):
             calls = decode(calls)

@@ -27,6 +27,7 @@ class Transcript(msgspec.Struct, gc=False):
     tools: Any = None
     """The definitions that a raw request holds, unread."""
     finish_reason: str | None = None
+    model: str | None = None
     partial: bool = False
     """Some of it was dropped or cut."""
     cut_at: int = 0

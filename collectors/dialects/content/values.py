@@ -6,15 +6,19 @@ import re
 import warnings
 from typing import Any
 
+import msgspec
 from pydantic_core import from_json
 
 from spanjudge.collectors.otlp.limits import CUT_MARK
 from spanjudge.collectors.span import Attributes
 
 MAX_ENCODINGS = 3
+MAX_NESTING = 200
+"""Later stages recurse over values. This is also the limit of `from_json`."""
 MAX_REPR_LENGTH = 100_000
 MAX_KEY_DEPTH = 12
 
+_decode_json = msgspec.json.Decoder().decode
 _HIDDEN = frozenset({"__REDACTED__", "[REDACTED]", "<elided>", "<not specified>", "<not serializable>"})
 _OPENING = re.compile(r"""\[*\s*\{\s*["']|\[+\s*["'{]""")
 _STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|["'].*""", re.DOTALL)
@@ -36,13 +40,18 @@ def unless_blank(value: Any) -> Any:
     return None if value == "{}" else value
 
 
+def is_shallow(text: str) -> bool:
+    """Whether JSON is too small to nest deeply. Other text needs the slower parser, which refuses that."""
+    return len(text) <= MAX_NESTING or text.count("{") + text.count("[") <= MAX_NESTING
+
+
 def decode(value: Any) -> Any:
     """The object, list or quoted text that `value` spells, or else `value` itself."""
     for _ in range(MAX_ENCODINGS):
         if type(value) is not str or value[:1] not in '{["' or not value:
             break
         try:
-            value = from_json(value, allow_inf_nan=False)  # Refuses deep nesting, which later stages could not bear.
+            value = _decode_json(value) if is_shallow(value) else from_json(value, allow_inf_nan=False)
         except (ValueError, TypeError):
             return _decode_loosely(value)
     return value
