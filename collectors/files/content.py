@@ -13,8 +13,8 @@ from spanjudge.collectors.otlp.inflate import inflate
 _MAGIC = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _FRAMED = re.compile(rb"[\x00-\x08]...(\n|\{\"|\x28\xb5\x2f\xfd)", re.DOTALL)
 """The Collector's file exporter puts four bytes of length before each message: protobuf, JSON or zstd."""
-_PROTOBUF = re.compile(rb"\n[\x80-\xff]{0,4}[\x00-\x7f](\x12|\n.{0,4096}?[\x00-\x08\x0e-\x1f])", re.DOTALL)
-"""A request starts with the byte of a line feed, as text may. But text has no other control characters."""
+_PROTOBUF = re.compile(rb"\n[\x80-\xff]{0,4}[\x00-\x7f](\n.{0,4096}?)?\x12", re.DOTALL)
+"""A request starts with the byte of a line feed, as text may. But text has no 0x12, the tag of a second field."""
 
 
 def batches_in(data: bytes) -> Iterator[tuple[str, Batch]]:
@@ -31,9 +31,9 @@ def batches_in(data: bytes) -> Iterator[tuple[str, Batch]]:
             if position > len(data):
                 raise InputError("the file ends in the middle of it")
             try:
-                yield from ((place, batch) for _, batch in _unframed(_inflated(data[start:position])))
-            except NotTraces:
-                continue  # The same exporter writes metrics.
+                yield from ((place, batch) for _, batch in _unframed(_inflated(data[start:position]) or b"{}"))
+            except NotTraces as error:  # Were it left at that, a folder would skip the rest of the file.
+                raise InputError(str(error)) from error
 
 
 def _inflated(data: bytes) -> bytes:

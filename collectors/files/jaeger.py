@@ -33,7 +33,7 @@ class JaegerSpan(msgspec.Struct, rename="camel"):
 
     trace_id: str = msgspec.field(name="traceID")
     span_id: str = msgspec.field(name="spanID")
-    operation_name: str = ""
+    operation_name: str | None = None
     start_time: int = 0
     duration: int = 0
     references: list[Reference] | None = None

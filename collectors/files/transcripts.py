@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count, pairwise
@@ -19,8 +20,8 @@ class Row(msgspec.Struct):
     messages: Any
     tools: Any = None
     functions: Any = None
-    id: str | int | None = None
-    case_id: str | int | None = None
+    id: str | int | float | None = None
+    case_id: str | int | float | None = None
     model: str | None = None
 
 
@@ -116,6 +117,8 @@ def _take_call(calls: list[dict[str, Any]], result: ChatMessage) -> dict[str, An
 
 def _case(row: Row, document: dict[str, Any]) -> dict[str, Any]:
     case_id = row.id if row.case_id is None else row.case_id
+    if isinstance(case_id, float):  # A data frame with a gap in a column writes its 7 as 7.0, and the gap as NaN.
+        case_id = None if math.isnan(case_id) else str(case_id).removesuffix(".0")
     own = {key: _text(value) for key, value in document.items() if key.startswith("spanjudge.")}
     return {"spanjudge.case.id": _text(case_id)} | own
 

@@ -1,5 +1,6 @@
 """OTLP over HTTP."""
 
+import logging
 import math
 import ssl
 from collections.abc import AsyncIterator
@@ -12,7 +13,7 @@ from google.protobuf.json_format import MessageToJson
 from google.rpc.status_pb2 import Status
 
 from spanjudge.collectors.otlp.inflate import ENCODINGS
-from spanjudge.collectors.otlp.ingest import Busy, Ingest, Refusal, Refused
+from spanjudge.collectors.otlp.ingest import Busy, Ingest, Refusal, Refused, Sink
 from spanjudge.collectors.otlp.signals import Signal
 
 _PROTOBUF, _JSON = "application/x-protobuf", "application/json"
@@ -36,13 +37,35 @@ _BUSY = (503, grpc.StatusCode.UNAVAILABLE)
 _WHERE = "POST OTLP to /v1/traces or /v1/logs"
 
 
+class _ServerLog(logging.LoggerAdapter[logging.Logger]):
+    """For each request that is not HTTP, aiohttp logs a stack trace and the line at fault, which may hold a token."""
+
+    def __init__(self, sink: Sink) -> None:
+        super().__init__(logging.getLogger(__name__))
+        self._sink = sink
+        self._told = False
+
+    def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
+        if not isinstance(kwargs.get("exc_info"), HttpProcessingError):
+            super().log(level, msg, *args, **kwargs)
+            return
+        self._sink.refused(Refusal.MALFORMED)
+        if not self._told:
+            self._told = True
+            self.logger.warning(
+                "the OTLP/HTTP port got something other than HTTP/1.1: is an exporter set to gRPC or TLS?"
+            )
+
+
 class HttpReceiver:
     def __init__(self, ingest: Ingest, grace: float) -> None:
         self._ingest = ingest
         app = web.Application()
         app.router.add_route("*", "/{path:.*}", self._handle)
         # aiohttp waits this long twice: for a handler to finish, and then for it to be cancelled.
-        self._runner = web.AppRunner(app, access_log=None, auto_decompress=False, shutdown_timeout=grace / 2)
+        self._runner = web.AppRunner(
+            app, access_log=None, logger=_ServerLog(ingest.sink), auto_decompress=False, shutdown_timeout=grace / 2
+        )
 
     async def start(self, host: str, port: int, tls: ssl.SSLContext | None) -> None:
         await self._runner.setup()

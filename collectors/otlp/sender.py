@@ -23,6 +23,7 @@ PATIENCE_SECONDS = 300.0
 """How long one request is retried for, as by a Collector."""
 _REQUEST_BYTES = 2 * MIB
 _PROTOBUF = "application/x-protobuf"
+_NOT_OTLP = "that is no OTLP reply. Is it the daemon's OTLP/HTTP port?"
 _RETRYABLE = (429, 502, 503, 504)
 
 
@@ -104,7 +105,7 @@ class _Sender:
             async with self._session.post(url, data=batch.body, allow_redirects=False) as response:
                 body = await response.read()
         except (aiohttp.ClientError, TimeoutError) as error:
-            cause = f"can't reach {self._endpoint}: {' '.join(str(error).split()) or 'no answer'}"
+            cause = f"can't reach {self._endpoint}: {_why(error)}"
             if self._reached:  # The daemon may be restarting.
                 raise _TryAgain(cause) from error
             raise SendError(f"{cause}. Is `spanjudge serve` running, and is that its OTLP/HTTP port?") from error
@@ -114,15 +115,24 @@ class _Sender:
             layout = LAYOUTS[batch.signal]
             with suppress(DecodeError):
                 return int(getattr(layout.response.FromString(body).partial_success, layout.rejected_field))
-        cause = f"{url} answered {response.status}: {_message(body) if is_otlp else 'no OTLP reply'}"
+        cause = f"{url} answered {response.status}: {_message(body) if is_otlp else _NOT_OTLP}"
         if response.status not in _RETRYABLE:
             raise SendError(cause)
         delay = response.headers.get("Retry-After", "")
         raise _TryAgain(cause, max(float(delay), 0.1) if delay.isdecimal() else 1.0)
 
 
+def _why(error: Exception) -> str:
+    match error:
+        case aiohttp.InvalidURL():
+            return "it is no valid address"
+        case aiohttp.ClientResponseError():
+            return "its answer is not HTTP/1.1"
+    return " ".join(str(error).split()) or "no answer"
+
+
 def _message(body: bytes) -> str:
     try:
         return "".join(filter(str.isprintable, Status.FromString(body).message[:300]))
     except DecodeError:
-        return "no OTLP reply"
+        return _NOT_OTLP

@@ -6,6 +6,7 @@ import pytest
 from spanjudge.collectors.errors import InputError
 from spanjudge.collectors.files import read_traces
 from spanjudge.collectors.reading import read_trace
+from tests.support.places import ROOT
 
 TOOL = {"name": "price", "description": "Looks up a price", "parameters": {"type": "object"}}
 
@@ -70,6 +71,7 @@ def test_a_rows_case_is_about_its_last_turn(turns):
     first, second = turns(ROW)
     assert (first.case, second.case.id, second.case.expected_answer) == (None, "17", ["3 euros"])
     assert turns(ROW | {"case_id": "refund"})[-1].case.id == "refund"
+    assert turns(ROW | {"id": 7.0})[-1].case.id == "7"
 
 
 def test_ids_are_the_same_each_time_and_repeated_rows_stay_apart(turns):
@@ -133,3 +135,9 @@ def test_a_row_with_no_reply_is_a_counted_skip(readings):
 def test_a_bad_row_is_named(turns, row, message):
     with pytest.raises(InputError, match=re.escape(f"chat: line 2: {message}")):
         turns(ROW, row)
+
+
+def test_the_example_in_the_docs(turns):
+    [example] = re.findall(r"```json\n(.*?)```", (ROOT / "docs/files.md").read_text(encoding="utf-8"), re.DOTALL)
+    [turn] = turns(json.loads(example))
+    assert (turn.case.id, turn.answer, turn.tool_calls[0].result) == ("tea", turn.case.expected_answer, {"euros": 3})

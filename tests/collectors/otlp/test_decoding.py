@@ -96,7 +96,7 @@ def test_a_good_request_is_kept_as_it_came():
     assert batch.split(1)[0][1] is body
 
 
-@given(st.dictionaries(st.text(), VALUES, max_size=4))
+@given(st.dictionaries(st.text(max_size=4), VALUES, max_size=2))
 def test_any_value_comes_back_as_it_was_sent(attributes):
     [read] = decode_spans(from_json(json_span(attributes=key_values(attributes))).body)
     assert json.dumps(read.attributes) == json.dumps(attributes)

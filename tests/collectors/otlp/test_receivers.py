@@ -198,6 +198,17 @@ async def test_a_misdirected_request_is_told_the_way(sink, options, status, hint
     assert hint in body
 
 
+async def test_what_is_not_http_is_counted_and_never_echoed_into_the_log(sink, caplog):
+    for sent in (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0", b"POST / HTTP/1.1\r\nAuthorization: Bearer sesame\1\r\n\r\n"):
+        reader, writer = await asyncio.open_connection(*sink.http.split(":"))
+        writer.write(sent)
+        assert b" 400 " in await reader.readline()
+        writer.close()
+    assert sink.refusals == ["malformed"] * 2
+    assert len(caplog.text.splitlines()) == 1
+    assert "gRPC" in caplog.text
+
+
 async def test_an_oversized_request_is_refused_for_good_however_well_it_is_packed(sink):
     body = spans_request(span(name="x" * limits.REQUEST_BYTES))
     assert (await post(sink, body))[0].status == 413
