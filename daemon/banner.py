@@ -34,15 +34,15 @@ def _rows(settings: Settings, panel: Panel) -> Iterator[tuple[str, str]]:
     yield "roles", ", ".join(settings.roles)
     yield "checks", ", ".join(judge.name for judge in panel.checks) or "none"
     sampling = settings.sampling
-    tokens = f"{sampling.daily_tokens:,} tokens a day" if sampling.daily_tokens else "no cap on tokens"
+    tokens = f"a cap of {sampling.daily_tokens:,} tokens a day" if sampling.daily_tokens else "no cap on tokens"
     if panel.sampled:
         yield "model judges", ", ".join(judge.name for judge in panel.sampled)
         models = sorted({str(settings.model.name_for(judge.name)) for judge in panel.sampled})
-        dollars = f" and ${sampling.daily_dollars:,.2f} a day" if sampling.daily_dollars else ""
-        yield "", f"by {', '.join(models)}, on {sampling.rate * 100:g}% of turns, with a cap of {tokens}{dollars}"
+        dollars = f" and at most ${sampling.daily_dollars:,.2f} a day" if sampling.daily_dollars else ""
+        yield "", f"by {', '.join(models)}, on {sampling.rate * 100:g}% of turns, with {tokens}{dollars}"
     else:
         yield "model judges", "off. To turn them on, set OPENAI_API_KEY and add --judge-model NAME"
-        yield "", f"(they will see {sampling.rate * 100:g}% of turns, with a cap of {tokens})"
+        yield "", f"(they will see {sampling.rate * 100:g}% of turns, with {tokens})"
 
 
 def warnings(settings: Settings) -> Iterator[str]:

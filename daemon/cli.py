@@ -1,6 +1,7 @@
 """The `spanjudge` command."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -30,6 +31,8 @@ def build(names: tuple[str, ...]) -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Traces hold every script, and a terminal may not.
     # Only the chosen command is imported, which keeps the daemon small and quick to start.
     chosen = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:

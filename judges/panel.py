@@ -58,6 +58,10 @@ class Panel:
         self.sampled = [judge for judge in asking if judge.name in chosen and judge.name in self._askable]
         """The model judges that are on. Empty until a model is named."""
         self.reference_file = load_references(settings.references.file) if settings.references.file else None
+        self._versions = {name: judge.version for name, judge in self.known.items()}
+        for judge in references:
+            if judge.name in self._askable:  # It passes with a model what it would fail without.
+                self._versions[judge.name] += f"-{model.name_for(judge.name)}"
         self._exemptions: dict[str, list[Exemption]] = {}
         for exemption in settings.exemptions:
             self._exemptions.setdefault(exemption.judge, []).append(exemption)
@@ -121,7 +125,7 @@ class Panel:
         elif verdict.result not in (Result.NOT_APPLICABLE, Result.ERROR):
             raise ValueError(f"{verdict.result!r} is no result")
         # A copy, since a judge may hand out one verdict many times.
-        verdict = msgspec.structs.replace(verdict, judge=judge.name, version=judge.version)
+        verdict = msgspec.structs.replace(verdict, judge=judge.name, version=self._versions[judge.name])
         if verdict.faults and judge.name in self._exemptions:
             _overlook(verdict, [e for e in self._exemptions[judge.name] if e.covers_turn(turn)])
         return verdict

@@ -120,6 +120,8 @@ BACKLOG_AGE = _declare(LIVE, "backlog_age_seconds", ("topic",), "How long the ol
 DEAD_LETTERS = _declare(LIVE, "dead_letters_total", ("stage",), "Records that a stage could not process.")
 VERDICTS_EXPORTED = _declare(LIVE, "verdicts_exported_total", ("outcome",),
     "Verdicts sent on by OTLP. `outcome` is `ok` or `dropped`.")
+REFERENCES_UNMATCHED = _declare(LIVE, "references_unmatched", (),
+    "Cases of the reference file that no turn has matched in this evaluator since it was loaded. Its log names them.")
 CONFIG_OK = _declare(LIVE, "config_reload_success", (), "0 while the latest reload of the configuration has failed.")
 LOG_UP = _declare(LIVE, "log_up", (), "1 while the log answers.")
 ROLE = _declare(LIVE, "role_up", ("role",), "1 for each role that this process runs.")

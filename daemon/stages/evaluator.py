@@ -6,6 +6,7 @@ committed mark is not reported again, and the reporter drops whatever is repeate
 """
 
 import asyncio
+import itertools
 import time
 
 from spanjudge.collectors.assembly import Assembler
@@ -14,7 +15,7 @@ from spanjudge.daemon.log.protocol import Partition, Position, Record, Topic
 from spanjudge.daemon.metrics import catalog
 from spanjudge.daemon.records import Payload, decode_retry
 from spanjudge.daemon.stages.assessment import Assessor
-from spanjudge.daemon.stages.context import Context
+from spanjudge.daemon.stages.context import Context, logger
 from spanjudge.daemon.stages.cursor import Cursor
 
 SLICE_SECONDS = 0.002
@@ -33,7 +34,18 @@ class Evaluator:
         return any(worker.busy for worker in self._workers)
 
     async def run(self) -> None:
-        await self._context.log.share(Topic.SPANS, self._read)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._context.log.share(Topic.SPANS, self._read))
+            group.create_task(self._watch_references())
+
+    async def _watch_references(self) -> None:
+        for tick in itertools.count(1):
+            if references := self._context.current.panel.reference_file:
+                unmatched = references.unmatched()
+                self._context.metrics.set(catalog.REFERENCES_UNMATCHED, value=len(unmatched))
+                if unmatched and tick % 720 == 0:  # Hourly, which gives each probe time to have run.
+                    logger.warning("%d references have matched no turn, such as %s", len(unmatched), unmatched[:10])
+            await asyncio.sleep(5)
 
     async def _read(self, partition: Partition) -> None:
         worker = _Worker(self._context, partition)
