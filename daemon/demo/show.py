@@ -1,0 +1,118 @@
+"""Runs the demo: keeps the agent busy, stages the bad release, and tells what the daemon makes of it."""
+
+import contextlib
+import logging
+import math
+import os
+import signal
+import threading
+import time
+from typing import Any
+from urllib.parse import urlencode
+
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from spanjudge.daemon.demo.agent import AGENT, SERVICE, SampleAgent
+from spanjudge.daemon.demo.launch import Daemon, launch
+from spanjudge.daemon.demo.script import BAD_VERSION, GOOD_VERSION
+from spanjudge.daemon.web.wording import percent
+
+RELEASE_SECONDS = 15
+TURNS_A_SECOND = 12
+PLAIN_LINE_SECONDS = 3
+BAR_CELLS = 20
+
+Rates = list[dict[str, Any]]
+
+
+def run(seconds: float | None, judge_model: str | None) -> None:
+    # The user's own settings must not lead sample turns to a real Kafka, or their headers to this daemon.
+    for name in [name for name in os.environ if name.startswith(("SPANJUDGE_", "OTEL_"))]:
+        del os.environ[name]
+    logging.getLogger("opentelemetry").setLevel(logging.CRITICAL)  # Ctrl-C stops the daemon under the last export.
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    with launch(judge_model) as daemon:
+        while not stop.wait(0.1):
+            if daemon.is_ready():
+                Show(daemon, judge_model).play(stop, seconds or math.inf)
+                return
+
+
+class Show:
+    def __init__(self, daemon: Daemon, judge_model: str | None) -> None:
+        self._daemon, self._judge_model = daemon, judge_model
+        self._console = Console(highlight=False, markup=False, emoji=False)
+        self._explained = False
+
+    def play(self, stop: threading.Event, seconds: float) -> None:
+        self._introduce()
+        with contextlib.ExitStack() as stack:
+            good, bad = (
+                stack.enter_context(contextlib.closing(SampleAgent(self._daemon.grpc, version)))
+                for version in (GOOD_VERSION, BAD_VERSION)
+            )
+            live = stack.enter_context(Live(console=self._console)) if self._console.is_terminal else None
+            agent, started, printed = good, time.monotonic(), 0.0
+            while (elapsed := time.monotonic() - started) < seconds and self._daemon.is_ready():
+                if agent is good and elapsed >= RELEASE_SECONDS:
+                    agent = bad
+                    self._say(f"\nVersion {BAD_VERSION} goes out. It raises no error, and is no slower.\n", "bold")
+                for _ in range(TURNS_A_SECOND):
+                    agent.take_turn()
+                rates = self._rates()
+                if live:
+                    live.update(_table(rates, f"{elapsed:.0f} s, version {agent.version}"))
+                elif rates and elapsed - printed >= PLAIN_LINE_SECONDS:
+                    printed = elapsed
+                    self._say(f"{elapsed:3.0f} s  " + "  ".join(f"{r['judge']} {percent(r['rate'])}" for r in rates))
+                self._explain(rates)
+                if stop.wait(1):
+                    break
+
+    def _introduce(self) -> None:
+        model = self._judge_model
+        judges = f"The checks judge every turn, and {model} a sample." if model else "Only the checks run: no model."
+        self._say(f"spanjudge is running. Its page is at {self._daemon.url}/?window=5m", "bold")
+        self._say(f"A sample agent, version {GOOD_VERSION}, sends it spans at {self._daemon.grpc}. {judges}")
+        self._say(f"A bad release follows in {RELEASE_SECONDS} s. Ctrl-C stops it all, and leaves nothing behind.\n")
+
+    def _rates(self) -> Rates:
+        overview = self._daemon.read("overview?window=5m") or {"agents": []}
+        rates = [rate for agent in overview["agents"] for rate in agent["judges"] if rate["verdicts"]]
+        return sorted(rates, key=lambda rate: rate["judge"])
+
+    def _explain(self, rates: Rates) -> None:
+        """Once, when a rate is under its objective and the daemon can say what changed."""
+        fallen = next((rate for rate in rates if rate["state"] == "below_objective"), None)
+        if self._explained or not fallen:
+            return
+        route = "failures?" + urlencode({"service": SERVICE, "agent": AGENT, "judge": fallen["judge"]})
+        if not ((found := self._daemon.read(route)) and found["changes"]):
+            return
+        self._explained, latest = True, found["failures"][0]
+        self._say(f"\n{fallen['judge']} is under its objective of {percent(fallen['objective'])}.", "bold red")
+        for change in found["changes"]:
+            shares = f"{percent(change['share'])} of fails, up from {percent(change['share_before'])}"
+            self._say(f"  {change['dimension']} {change['value']}: {shares}")
+        self._say(f"  {latest['reason']}")
+        self._say(f"  What changed:    {self._daemon.url}/{route}", "bold")
+        self._say(f"  A failing turn:  {self._daemon.url}/turns/{latest['turn_id']}\n", "bold")
+
+    def _say(self, text: str, style: str = "") -> None:
+        self._console.print(text, style=style, soft_wrap=True)
+
+
+def _table(rates: Rates, caption: str) -> Table:
+    table = Table("judge", "pass rate", "", "95% interval", "objective", "turns", box=None, caption=caption)
+    for rate in rates:
+        colour = {"below_objective": "red", "near_objective": "yellow"}.get(rate["state"], "green")
+        bar = Text(("█" * round(rate["rate"] * BAR_CELLS)).ljust(BAR_CELLS, "·"), colour)
+        interval = f"{percent(rate['lower'])} to {percent(rate['upper'])}"
+        objective = percent(rate["objective"]) if rate["objective"] else ""
+        table.add_row(rate["judge"], percent(rate["rate"]), bar, interval, objective, f"{rate['verdicts']:,}")
+    return table
