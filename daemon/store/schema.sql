@@ -46,13 +46,14 @@ CREATE INDEX turns_sampled ON turns (id) WHERE sampled;
 -- Apart from the rows that are scanned. JSON in zstd: the turn where `judge` is empty, else that verdict.
 CREATE TABLE bodies (turn INTEGER REFERENCES turns ON DELETE CASCADE, judge TEXT, body BLOB NOT NULL, UNIQUE (turn, judge));
 
--- `tool` and `kind` are those of the first fault.
+-- `tool` and `kind` are those of the first fault. `rated` is set for a fail or an error: a JSON list of judge, service,
+-- environment, agent and traffic.
 CREATE TABLE verdicts (
     turn INTEGER REFERENCES turns ON DELETE CASCADE, judge TEXT, version TEXT NOT NULL, at REAL NOT NULL,
-    result TEXT NOT NULL, score REAL, reason TEXT NOT NULL, tool TEXT NOT NULL, kind TEXT NOT NULL,
+    result TEXT NOT NULL, score REAL, reason TEXT NOT NULL, tool TEXT NOT NULL, kind TEXT NOT NULL, rated TEXT,
     PRIMARY KEY (turn, judge)
 ) WITHOUT ROWID;
-CREATE INDEX verdicts_gone_wrong ON verdicts (result, at) WHERE result IN ('fail', 'error');
+CREATE INDEX verdicts_gone_wrong ON verdicts (result, rated, at) WHERE rated IS NOT NULL;
 
 -- People's labels outlive the turns that they are about.
 CREATE TABLE labels (

@@ -6,9 +6,9 @@ import msgspec
 import zstandard
 
 from spanjudge.collectors.turn import Turn
-from spanjudge.daemon.records import Evidence, Report, encode
+from spanjudge.daemon.records import Evidence, Report, Subject, encode
 from spanjudge.daemon.store.database import get_state, set_state
-from spanjudge.judges.verdict import Verdict
+from spanjudge.judges.verdict import Result, Verdict
 
 ROW_BYTES = 200
 """What a row and its index entries add, roughly."""
@@ -54,8 +54,8 @@ def keep(db: sqlite3.Connection, report: Report) -> str:
     bodies += [(row, verdict.judge, _compress(encode(verdict))) for verdict in verdicts]
     db.executemany("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?)", bodies)
     db.executemany(
-        "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(row, v.judge, v.version, report.at, v.result.value, v.score, *_in_brief(v)) for v in verdicts],
+        "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(row, v.judge, v.version, report.at, v.result.value, v.score, *_in_brief(v, subject)) for v in verdicts],
     )
     added = sum(len(body) + ROW_BYTES for _, _, body in bodies)
     db.execute("UPDATE turns SET size = size + ? WHERE id = ?", (added, row))
@@ -63,9 +63,11 @@ def keep(db: sqlite3.Connection, report: Report) -> str:
     return heading.trace_id
 
 
-def _in_brief(verdict: Verdict) -> tuple[str, str, str]:
+def _in_brief(verdict: Verdict, subject: Subject) -> tuple[str, str, str, str | None]:
     kind = verdict.faults[0].kind if verdict.faults else verdict.cause
-    return verdict.reason[:LONGEST_REASON], verdict.tool[:LONGEST_REASON], kind[:LONGEST_REASON]
+    rated = verdict.judge, subject.service, subject.environment, subject.agent, subject.traffic
+    listed = encode(rated).decode() if verdict.result in (Result.FAIL, Result.ERROR) else None
+    return verdict.reason[:LONGEST_REASON], verdict.tool[:LONGEST_REASON], kind[:LONGEST_REASON], listed
 
 
 def drop_oldest(db: sqlite3.Connection, older_than: float, max_bytes: int, at_most: int) -> int:
