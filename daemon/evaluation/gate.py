@@ -61,12 +61,11 @@ def _rate(text: str) -> float:
 
 
 def _miss(row: Row, floor: float) -> str | None:
-    name = row.judge if row.group is None else f"{row.judge} ({row.group})"
     tally, errors = row.tally, row.count(Result.ERROR)
     if errors > row.scored_trials:
-        return f"{name} gave more errors ({errors}) than verdicts ({row.scored_trials})"
+        return f"{row.name} gave more errors ({errors}) than verdicts ({row.scored_trials})"
     if not tally.verdicts:
-        return f"{name} gave no verdict"
+        return f"{row.name} gave no verdict"
     if tally.rate < floor:
-        return f"{name} passed {tally.weight_passed:.0f} of {tally.verdicts}, under {floor}"
+        return f"{row.name} passed {tally.weight_passed:.0f} of {tally.verdicts}, under {floor}"
     return None

@@ -1,6 +1,7 @@
 """The end of a run: the view or the JSON lines, the files that were asked for, and the gate."""
 
 import dataclasses
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from spanjudge.daemon.errors import UserError
 from spanjudge.daemon.evaluation import formats
 from spanjudge.daemon.evaluation.gate import Gate
 from spanjudge.daemon.evaluation.judging import Trial, redactor_for
-from spanjudge.daemon.evaluation.summary import summarise
+from spanjudge.daemon.evaluation.summary import Row, summarise
 from spanjudge.daemon.evaluation.terminal import note
 from spanjudge.judges.reference.cases import References
 
@@ -54,7 +55,6 @@ class Report:
         if self.gate and references and len(unmatched) == len(references):
             misses.append("No reference matched a turn")
 
-        # Files first: a closed pipe, as under `| head`, ends the command.
         shareable = [self._redacted(trial) for trial in trials] if self.csv or self.junit else []
         if self.csv:
             _write(self.csv, formats.verdicts_csv(shareable, self.by))
@@ -63,28 +63,29 @@ class Report:
         if self.summary:
             _write(self.summary, formats.summary_json(rows, self.by, unmatched, misses))
         try:
-            if self.as_json:
-                for line in formats.verdict_lines(trials, self.by):
-                    print(line)
-            else:
-                from spanjudge.daemon.evaluation.view import show
-
-                show(trials, rows, self.by)
-            sys.stdout.flush()
-        except BrokenPipeError:
-            if not misses:  # A missed gate must still set the exit code.
-                raise
+            self._print(trials, rows)
+        except BrokenPipeError:  # As under `| head`. The gate must still set the exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
         if unmatched:
-            more = f", and {len(unmatched) - UNMATCHED_SHOWN:,} more" if len(unmatched) > UNMATCHED_SHOWN else ""
-            note(
-                f"References that matched no turn ({len(unmatched):,}): {', '.join(unmatched[:UNMATCHED_SHOWN])}{more}"
-            )
+            shown = ", ".join(unmatched[:UNMATCHED_SHOWN])
+            more = ", and more, which --summary lists" if len(unmatched) > UNMATCHED_SHOWN else ""
+            note(f"References that matched no turn ({len(unmatched):,}): {shown}{more}")
         for miss in misses:
             note(f"Gate missed: {miss}.")
         if self.gate and not misses:
             note("Gate met.")
         return not misses
+
+    def _print(self, trials: Sequence[Trial], rows: Sequence[Row]) -> None:
+        if self.as_json:
+            for line in formats.verdict_lines(trials, self.by):
+                print(line)
+        else:
+            from spanjudge.daemon.evaluation.view import show
+
+            show(trials, rows, self.by)
+        sys.stdout.flush()
 
     def _redacted(self, trial: Trial) -> Trial:
         redactor = redactor_for(trial.turn, self.settings)

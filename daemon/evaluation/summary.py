@@ -37,6 +37,10 @@ class Row:
             self.weakest[case] = min(self.weakest.get(case, verdict), verdict, key=_strength)
 
     @property
+    def name(self) -> str:
+        return self.judge if self.group is None else f"{self.judge} ({self.group})"
+
+    @property
     def scores(self) -> dict[str, float]:
         return {case: verdict.score or 0.0 for case, verdict in self.weakest.items()}
 

@@ -1,9 +1,10 @@
 """Results for people: what went wrong, and then a table of the judges."""
 
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -15,27 +16,28 @@ from spanjudge.daemon.evaluation.terminal import printable
 from spanjudge.judges.verdict import Result, Verdict
 
 SHOWN_PER_JUDGE = 5
-LOG_WIDTH = 200
+WIDEST_TABLE = 160
 
 
 def show(trials: Sequence[Trial], rows: Sequence[Row], by: str | None) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = LOG_WIDTH
-    for line in _troubles(trials, by):
-        console.print(line, soft_wrap=True)
-    console.print(_table(rows, by))
-    for footnote in _footnotes(trials, rows):
-        console.print(printable(footnote), soft_wrap=True)
+    # Left to fit a narrow terminal, Rich would break figures in two.
+    console = Console(markup=False, highlight=False, emoji=False, width=WIDEST_TABLE)
+    with console.capture() as page:  # Rich's own answer to a closed pipe is exit code 1, which here is a missed gate.
+        for line in _troubles(trials, by):
+            console.print(line, soft_wrap=True)
+        console.print("", _table(rows, by), "")
+        for footnote in _footnotes(trials, rows):
+            console.print(printable(footnote), soft_wrap=True)
+    print(page.get().lstrip("\n"), end="")
 
 
 def _troubles(trials: Sequence[Trial], by: str | None) -> Iterator[Text]:
     troubles: dict[tuple[str, Result], list[tuple[Trial, Verdict]]] = defaultdict(list)
     for trial in trials:
+        judges = [verdict.judge for verdict in trial.verdicts]
         for verdict in trial.verdicts:
             # A fault at an earlier gate is shown there, if that judge ran.
-            repeated = any(other.judge == verdict.details.get("gate") for other in trial.verdicts)
-            if verdict.result in (Result.FAIL, Result.ERROR) and not repeated:
+            if verdict.result in (Result.FAIL, Result.ERROR) and verdict.details.get("gate") not in judges:
                 troubles[verdict.judge, verdict.result].append((trial, verdict))
     for (judge, result), found in troubles.items():
         yield Text(f"{judge}: {result}", "bold red" if result == Result.FAIL else "bold yellow")
@@ -48,17 +50,17 @@ def _troubles(trials: Sequence[Trial], by: str | None) -> Iterator[Text]:
 
 
 def _table(rows: Sequence[Row], by: str | None) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("judge", no_wrap=True)
-    if by:
-        table.add_column(Text(printable(by)), overflow="fold")
+    gap = 2 if shutil.get_terminal_size((WIDEST_TABLE, 0)).columns >= 100 else 1
+    table = Table(box=None, padding=(0, 0, 0, gap), pad_edge=False)
+    table.add_column(Text(f"judge, by {printable(by)}" if by else "judge"), overflow="fold")
     for heading in ("passed", "rate", "95% interval", "score", "accuracy", "n/a", "errors"):
-        table.add_column(heading, justify="right", overflow="fold")
-    for index, row in enumerate(rows):
-        judge = "" if index and rows[index - 1].judge == row.judge else row.judge
-        group = [] if row.group is None else [row.group]
-        unscored = (f"{row.count(result):,}" for result in (Result.NOT_APPLICABLE, Result.ERROR))
-        table.add_row(*(Text(printable(cell)) for cell in (judge, *group, *_figures(row), *unscored)))
+        table.add_column(heading, justify="right", no_wrap=True)
+    for judge, side_by_side in groupby(rows, lambda row: row.judge):
+        if by:
+            table.add_row(Text(judge, "bold"))
+        for row in side_by_side:
+            unscored = (f"{row.count(result):,}" for result in (Result.NOT_APPLICABLE, Result.ERROR))
+            table.add_row(Text(judge if row.group is None else f"  {printable(row.group)}"), *_figures(row), *unscored)
     return table
 
 
@@ -88,15 +90,16 @@ def _fraction(total: float) -> str:
 
 def _footnotes(trials: Sequence[Trial], rows: Sequence[Row]) -> Iterator[str]:
     for row in rows:
-        name = row.judge if row.group is None else f"{row.judge} ({row.group})"
         if row.difference:
             yield f"{row.judge}: {row.group} {_against(row.difference)}"
         if figures := row.retrieval():
             saved = "" if figures["tokens_saved"] is None else f", {figures['tokens_saved']:,.0f} tokens saved a turn"
             at_1, at_3 = percent(figures["precision_at_1"]), percent(figures["precision_at_3"])
-            yield f"{name}: precision@1 {at_1}, precision@3 {at_3}, MRR {figures['mrr']:.3f}{saved}"
+            yield f"{row.name}: precision@1 {at_1}, precision@3 {at_3}, MRR {figures['mrr']:.3f}{saved}"
         if row.unscored and not row.weakest:
-            yield f"{name} has no rate: " + ", ".join(f"{n:,} {cause}" for (_, cause), n in row.unscored.most_common())
+            yield f"{row.name} has no rate: " + ", ".join(
+                f"{n:,} {cause}" for (_, cause), n in row.unscored.most_common()
+            )
     repeated = any(row.scored_trials > len(row.weakest) for row in rows)
     yield f"Turns: {len(trials):,}." + (" Several trials of one case count once, as the weakest." if repeated else "")
     yield from _spending(trials)

@@ -49,7 +49,7 @@ def _read_file(path: Path) -> Iterator[Problem]:
         try:
             if row.keys() >= XLAM_FIELDS:
                 messages, tools = _messages(_list(row, "conversation")), _tools(_list(row, "tools"))
-                yield Problem(f"{path.stem}_{number}", messages, tools, row["answers"])
+                yield Problem(f"{path.parent.name}/{path.stem}_{number}", messages, tools, row["answers"])
             elif row.keys() >= BFCL_FIELDS:
                 answers = _bfcl_answers(path) if answers is None else answers
                 yield _bfcl_problem(row, answers)
