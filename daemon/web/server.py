@@ -14,6 +14,9 @@ from spanjudge.daemon.metrics.exposition import expose
 from spanjudge.daemon.metrics.quality import stored_samples
 from spanjudge.daemon.stages.context import Context
 from spanjudge.daemon.stages.reporter import Reporter
+from spanjudge.daemon.web.site import Site
+
+MAX_POST_BYTES = 16_384
 
 
 @dataclass
@@ -54,10 +57,11 @@ def _answer(problem: str | None) -> web.Response:
 async def serve_web(probes: Probes) -> AsyncIterator[None]:
     """Raises `OSError`, with one clear line, for a port that can't be had or a TLS file that can't be used."""
     settings = probes.context.current.settings
-    app = web.Application()
+    app = web.Application(client_max_size=MAX_POST_BYTES)
     app.router.add_get("/healthz", probes.healthz)
     app.router.add_get("/readyz", probes.readyz)
     app.router.add_get("/metrics", probes.metrics)
+    app.router.add_route("*", "/{path:(?s:.*)}", Site(probes.context, probes.reporter).handle)
     tls = settings.page.tls.server_context() if settings.page.tls else None
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     await runner.setup()

@@ -1,0 +1,143 @@
+"""The routes of the page and the API. `/api/NAME` gives as JSON what `/NAME` shows."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote, unquote, urlencode, urlsplit
+
+import msgspec
+from aiohttp import web
+
+from spanjudge.daemon.records import encode
+from spanjudge.daemon.stages.context import Context
+from spanjudge.daemon.stages.reporter import Reporter
+from spanjudge.daemon.store import labels
+from spanjudge.daemon.web.access import SAFETY_HEADERS, admit
+from spanjudge.daemon.web.labelling import reaches_store, take_label
+from spanjudge.daemon.web.refusal import Refusal
+from spanjudge.daemon.web.views.doctor import doctor
+from spanjudge.daemon.web.views.failures import failures
+from spanjudge.daemon.web.views.overview import overview
+from spanjudge.daemon.web.views.review import review
+from spanjudge.daemon.web.views.runbooks import runbooks
+from spanjudge.daemon.web.views.turn import stored_turn
+from spanjudge.daemon.web.visit import Visit
+
+VIEWS: dict[str, Callable[[Visit], Any]] = {
+    "overview": overview,
+    "failures": failures,
+    "review": review,
+    "doctor": doctor,
+}
+ASSETS = {"page.css": "text/css", "icon.svg": "image/svg+xml"}
+
+
+@dataclass
+class Site:
+    context: Context
+    reporter: Reporter | None
+
+    @property
+    def root(self) -> str:
+        """The path of `public_url`. Every link starts with it."""
+        return urlsplit(self.context.current.settings.page_url).path
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        # A proxy may strip the path of `public_url` or leave it on, and a reload may change it.
+        steps = f"{request.path}/".removeprefix(f"{unquote(self.root)}/").strip("/").split("/")
+        as_json = steps[0] == "api"
+        try:
+            admit(request, self.context.current.settings)
+            return await self._route(request, steps[1:] if as_json else steps, as_json)
+        except Refusal as refusal:
+            response = self._reply("refusal", {"error": str(refusal)}, as_json, refusal.status)
+            response.headers.update(refusal.headers)
+            return response
+
+    async def _route(self, request: web.Request, steps: list[str], as_json: bool) -> web.StreamResponse:
+        match "GET" if request.method == "HEAD" else request.method, *steps:
+            case "GET", "static", name if name in ASSETS:
+                body = files(__package__).joinpath("static", name).read_bytes()
+                return web.Response(body=body, content_type=ASSETS[name], charset="utf-8", headers=SAFETY_HEADERS)
+            case "GET", "runbooks":
+                return self._reply("runbooks", runbooks(), as_json)
+            case "GET", "":
+                visit = self._visit(request.query, as_json)
+                if (answer := overview(visit)).agent_count:
+                    return self._reply("overview", answer, as_json)
+                return self._reply("doctor", doctor(visit), as_json)
+            case "GET", name if name in VIEWS:
+                return self._reply(name, VIEWS[name](self._visit(request.query, as_json)), as_json)
+            case "GET", "turns", turn_id:
+                return self._reply("turn", stored_turn(self._visit({}, as_json), turn_id), as_json)
+            case "GET", "labels" if as_json:
+                return await _stream_labels(request, self._visit({}, as_json))
+            case "POST", "labels" | "review" as name:
+                return await self._label(self._visit(await _posted(request, as_json), as_json), name == "review")
+            case "GET", *_:
+                raise Refusal(404, "There is nothing at this address.")
+        raise Refusal(405, "Only `labels` and `review` take a POST, and the rest a GET.", {"Allow": "GET, HEAD"})
+
+    def _visit(self, given: Mapping[str, Any], as_json: bool) -> Visit:
+        if self.reporter is None:
+            roles = ", ".join(self.context.current.settings.roles)
+            problem = f"This process has no page, because it runs only as {roles}. Open one with the `reporter` role."
+            raise Refusal(404, f"{problem}\nIt does serve `/metrics`, `/healthz` and `/readyz`.")
+        return Visit(self.context, self.reporter, given, as_json)
+
+    async def _label(self, visit: Visit, from_queue: bool) -> web.Response:
+        label = await take_label(visit, "review" if from_queue else "page")
+        shown = await reaches_store(visit, label)
+        if visit.from_program:
+            return _json(msgspec.structs.asdict(label), 200 if shown else 202)
+        if not shown:
+            raise Refusal(202, "The label is saved, and will show once the reporter has caught up.")
+        onward = f"turns/{label.turn_id}#{quote(label.judge)}"
+        if from_queue:
+            onward = f"review?{urlencode({'judge': label.judge, 'labelled': label.turn_id})}"
+        return web.Response(status=303, headers={"Location": f"{self.root}/{onward}", **SAFETY_HEADERS})
+
+    def _reply(self, template: str, answer: Any, as_json: bool, status: int = 200) -> web.Response:
+        if as_json:
+            return _json(answer, status)
+        from spanjudge.daemon.web.rendering import render  # Jinja2 is loaded only once someone looks.
+
+        text = render(
+            template,
+            answer,
+            root=self.root,
+            status=status,
+            catching_up=bool(self.reporter and self.reporter.behind),
+            keeps_content=self.context.current.settings.store.keep_content,
+        )
+        body = text.encode(errors="replace")
+        return web.Response(body=body, status=status, content_type="text/html", charset="utf-8", headers=SAFETY_HEADERS)
+
+
+def _json(answer: Any, status: int) -> web.Response:
+    return web.Response(body=encode(answer), status=status, content_type="application/json", headers=SAFETY_HEADERS)
+
+
+async def _posted(request: web.Request, as_json: bool) -> Mapping[str, Any]:
+    expected = "application/json" if as_json else "application/x-www-form-urlencoded"
+    if request.content_type != expected:
+        raise Refusal(415, f"Send `Content-Type: {expected}`.")
+    try:
+        return msgspec.json.decode(await request.read(), type=dict[str, str]) if as_json else await request.post()
+    except (ValueError, LookupError):
+        raise Refusal(400, "Send `turn_id`, `judge` and `label`, each as text, in one object or form.") from None
+
+
+async def _stream_labels(request: web.Request, visit: Visit) -> web.StreamResponse:
+    """There may be very many, so the other stages get their turn between batches."""
+    response = web.StreamResponse(headers={"Content-Type": "application/json", **SAFETY_HEADERS})
+    await response.prepare(request)
+    if request.method == "GET":
+        await response.write(b'{"labels":[')
+        for number, batch in enumerate(labels.in_batches(visit.db)):
+            await response.write((b"," if number else b"") + encode(batch)[1:-1])
+            await asyncio.sleep(0)
+        await response.write(b"]}")
+    return response

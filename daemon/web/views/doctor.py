@@ -1,0 +1,37 @@
+"""How to connect an agent, and what `spanjudge doctor` makes of what has arrived."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from spanjudge.daemon.config.settings import reachable
+from spanjudge.daemon.doctor import Diagnosis, diagnose
+from spanjudge.daemon.metrics.catalog import Sample
+from spanjudge.daemon.metrics.quality import BY_NAME
+from spanjudge.daemon.store import rates
+from spanjudge.daemon.web.visit import Visit
+
+
+class Endpoints(msgspec.Struct):
+    http: str
+    grpc: str
+    needs_token: bool
+
+
+class Checkup(Diagnosis):
+    endpoints: Endpoints | None
+    """None when another process receives the spans."""
+
+
+def doctor(visit: Visit) -> Checkup:
+    settings, endpoints = visit.settings, None
+    if "receiver" in settings.roles:
+        scheme = "https" if settings.receiver.tls else "http"
+        http, grpc = (f"{scheme}://{reachable(address)}" for address in (settings.http, settings.grpc))
+        endpoints = Endpoints(http, grpc, bool(settings.receiver.tokens))
+    found = diagnosis_of(rates.counts(visit.db), visit.context.metrics.samples())
+    return Checkup(found.spans, found.agents, found.findings, endpoints)
+
+
+def diagnosis_of(counts: Iterable[rates.Count], live: Iterable[Sample] = ()) -> Diagnosis:
+    return diagnose([*(Sample(BY_NAME[count.metric], count.labels, count.value) for count in counts), *live])

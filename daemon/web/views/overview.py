@@ -1,0 +1,129 @@
+"""Each agent and judge with its rate, from the same tallies as `/metrics`. The worst come first."""
+
+from collections import defaultdict
+from typing import Annotated, Literal
+
+import msgspec
+
+from spanjudge.daemon.doctor import Finding
+from spanjudge.daemon.metrics import catalog
+from spanjudge.daemon.quality.tally import Tally
+from spanjudge.daemon.quality.windows import WINDOWS
+from spanjudge.daemon.store import rates
+from spanjudge.daemon.store.rates import Series
+from spanjudge.daemon.web.views.doctor import diagnosis_of
+from spanjudge.daemon.web.visit import Visit
+from spanjudge.judges.calibration import Agreement, corrected_rate
+
+AGENTS_LISTED = 30
+LEAST_FALL = 0.03
+STATES = ("below_objective", "below_usual", "near_objective", "ok", "no_verdicts")
+"""The worst first."""
+
+
+class Choice(msgspec.Struct):
+    window: Literal["5m", "30m", "3h", "24h"] = "30m"
+    offset: Annotated[int, msgspec.Meta(ge=0, description="a whole number, 0 or more")] = 0
+
+
+class Point(msgspec.Struct, gc=False):
+    start: int
+    verdicts: int
+    rate: float
+    lower: float
+    upper: float
+
+
+class Rate(msgspec.Struct):
+    judge: str
+    version: str
+    objective: float | None
+    usual: float | None
+    state: str = "no_verdicts"
+    verdicts: int = 0
+    rate: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    accuracy: float | None = None
+    corrected: dict[str, float] | None = None
+    trend: list[Point] = []
+
+
+class Agent(msgspec.Struct):
+    service: str
+    environment: str
+    agent: str
+    traffic: str
+    last_turn_at: float
+    judges: list[Rate] = []
+    findings: list[Finding] = []
+    """What kept its turns from being judged within the window."""
+
+
+class Overview(msgspec.Struct):
+    window: str
+    start: int = msgspec.field(name="from")
+    end: float = msgspec.field(name="to")
+    agents: list[Agent]
+    agent_count: int
+    next_offset: int | None
+
+
+def overview(visit: Visit) -> Overview:
+    choice, db = visit.read(Choice), visit.db
+    window = WINDOWS[choice.window]
+    start, counts = window.start(visit.now), list(rates.counts(db))
+    agents = _agents(counts)
+    tallies, agreements, ids = rates.tallies(db, window, visit.now), rates.agreements(db), defaultdict(list)
+    for series in rates.current_series(db):
+        if agent := agents.get(series.rated[1:]):
+            rate = _rate(visit, series, tallies.get(series.ids[""]), agreements)
+            agent.judges.append(rate)
+            ids[series.rated[1:]].append((rate, series.ids[""]))
+
+    ranked = sorted(agents, key=lambda key: (min(map(_rank, agents[key].judges), default=len(STATES)), key))
+    end = choice.offset + AGENTS_LISTED
+    recent = diagnosis_of(count for count in counts if count.at >= start)
+    findings = {(report.service, report.environment, report.agent): report.findings for report in recent.agents}
+    for key in ranked[choice.offset : end]:
+        agents[key].judges.sort(key=_rank)
+        agents[key].findings = [finding for finding in findings.pop(key[:3], ()) if finding.cure]
+        for rate, series_id in ids[key]:
+            history = rates.history(db, series_id, window.width, start)
+            rate.trend = [Point(at, tally.verdicts, tally.rate, *tally.bounds()) for at, tally in history]
+    listed = [agents[key] for key in ranked[choice.offset : end]]
+    return Overview(choice.window, start, visit.now, listed, len(ranked), end if end < len(ranked) else None)
+
+
+def _agents(counts: list[rates.Count]) -> dict[tuple[str, ...], Agent]:
+    """From the turns counted, so that an agent which no judge can judge is there too."""
+    turns = sorted((count for count in counts if count.metric == catalog.TURNS.name), key=lambda count: count.at)
+    latest = {tuple(count.labels[name] for name in catalog.AGENT): count.at for count in turns}
+    return {key: Agent(key[0], key[1], key[2], key[3], at) for key, at in latest.items()}
+
+
+def _rate(visit: Visit, series: Series, tally: Tally | None, agreements: dict[tuple[str, str], Agreement]) -> Rate:
+    judge, service, environment, agent, _ = series.rated
+    objective = visit.settings.objective(judge, service, environment, agent)
+    usual = visit.reporter.baselines.get(series.ids[""])
+    rate = Rate(judge, series.version, objective, usual.rate if usual else None)
+    if tally:
+        rate.verdicts, rate.rate, rate.accuracy = tally.verdicts, tally.rate, tally.accuracy
+        rate.lower, rate.upper = tally.bounds()
+        rate.state = _state(tally, objective, rate.usual)
+        corrected = corrected_rate(
+            tally.rate, tally.effective_size, agreements.get((judge, series.version), Agreement())
+        )
+        rate.corrected = corrected._asdict() if corrected else None
+    return rate
+
+
+def _state(tally: Tally, objective: float | None, usual: float | None) -> str:
+    _, upper = tally.bounds()
+    if objective:
+        return "below_objective" if upper < objective else "near_objective" if tally.rate < objective else "ok"
+    return "below_usual" if usual and upper < usual and tally.rate <= usual - LEAST_FALL else "ok"
+
+
+def _rank(rate: Rate) -> int:
+    return STATES.index(rate.state)

@@ -1,0 +1,77 @@
+"""The review queue: a random sampled turn to label without its verdict, and what the labels say so far."""
+
+import random
+
+import msgspec
+
+from spanjudge.collectors.turn import Turn
+from spanjudge.daemon.store import labels, rates, turns
+from spanjudge.daemon.store.labels import Labelled
+from spanjudge.daemon.web.visit import Visit
+from spanjudge.judges.calibration import Agreement
+
+QUESTIONS = {
+    "tool_arguments": "Was each tool on offer, and did its arguments fit its schema?",
+    "tool_success": "Did every call work? A business “no” is no failure.",
+    "tool_loop": "Did the agent avoid repeating calls without progress?",
+    "grounding": "Does every id, amount and date in the answer and the arguments come from something earlier?",
+    "turn_completed": "Did the turn end with an answer, and not in an error or at a step limit?",
+    "tool_output_utilization": "Were the tools' results used faithfully, in the answer and in later calls?",
+    "tool_selection": "Was every call related to the request, and no essential tool skipped?",
+    "tool_outcome": "Is every result free of signs that its tool broke?",
+    "trace_correctness": "Did every call suit the task, and the run end somewhere sensible?",
+    "goal_completion": "Was everything achieved that the user wanted?",
+    "task_adherence": "Did the agent keep to its instructions and its task?",
+    "intent_resolution": "Did the agent understand what the user wanted, and resolve it?",
+}
+
+
+class Choice(msgspec.Struct):
+    judge: str = ""
+    labelled: str = ""
+    """The turn that was just labelled, whose verdict may now be shown."""
+
+
+class Calibration(msgspec.Struct):
+    judge: str
+    version: str
+    waiting: int
+    labelled_pass: int
+    labelled_fail: int
+    figures: dict[str, dict[str, float] | None]
+    withheld: str | None
+    """Why these labels correct no pass rate."""
+
+
+class Review(msgspec.Struct):
+    calibration: list[Calibration]
+    judge: str | None = None
+    question: str | None = None
+    turn: Turn | None = None
+    labelled: Labelled | None = None
+
+
+def review(visit: Visit) -> Review:
+    choice, db = visit.read(Choice), visit.db
+    waiting, agreements = labels.awaiting_review(db), rates.agreements(db)
+    current = sorted({(series.rated.judge, series.version) for series in rates.current_series(db)})
+    answer = Review(
+        [_calibration(*key, len(waiting.get(key, ())), agreements.get(key, Agreement())) for key in current]
+    )
+    # A model judge's error is the one most worth measuring.
+    asking = {judge.name for judge in visit.context.current.panel.sampled}
+    open_judges = sorted((key[0] for key in current if key in waiting), key=lambda judge: judge not in asking)
+    if judge := choice.judge or next(iter(open_judges), None):
+        rubrics = {rubric.name: rubric.question for rubric in visit.settings.judges.rubrics}
+        answer.judge, answer.question = judge, (QUESTIONS | rubrics).get(judge, f"Should this turn pass {judge}?")
+        answer.labelled = labels.of_turn(db, choice.labelled).get(judge)
+        pool = [turn for key in current if key[0] == judge for turn in waiting.get(key, ()) if turn != choice.labelled]
+        if pool and visit.settings.store.keep_content and (evidence := turns.load(db, random.choice(pool))):
+            answer.turn = evidence.turn
+    return answer
+
+
+def _calibration(judge: str, version: str, waiting: int, agreement: Agreement) -> Calibration:
+    figures = {name: figure._asdict() if figure else None for name, figure in agreement.figures().items()}
+    labelled = agreement.labelled_pass, agreement.labelled_fail
+    return Calibration(judge, version, waiting, *labelled, figures, agreement.why_uncorrectable)
