@@ -110,12 +110,11 @@ class _Sweep:
 
     def spread(self) -> bool:
         """From now on, also replace what was found by a label wherever it stands alone. False if nothing was."""
-        literals = [
-            Rule(kind, re.compile(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])"))
-            for value, kind in sorted(self._learnt.items(), key=lambda item: -len(item[0]))
-        ]
-        self._rules = [*literals, *self._rules]
-        return bool(literals)
+        for kind in sorted(set(self._learnt.values())):
+            values = sorted((value for value, its in self._learnt.items() if its == kind), key=len, reverse=True)
+            pattern = rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, values))})(?![A-Za-z0-9])"
+            self._rules = [Rule(kind, re.compile(pattern)), *self._rules]
+        return bool(self._learnt)
 
     def value(self, value: Any, field: str = "", depth: int = 0) -> Any:
         if isinstance(value, str):

@@ -1,5 +1,6 @@
 """Makes a sender's JSON Schema safe to run: no outside reference, and a known bound on the work that it causes."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
@@ -10,6 +11,10 @@ MAX_NESTING = 64
 MAX_FAN_OUT = 2_000
 """How many subschemas may be applied to one value of the arguments."""
 
+MOST_STATES = 10_000
+"""The size limit on a compiled pattern allows about this many."""
+
+_REPEAT = re.compile(r"(\)?)\{(?:[0-9]*,)?([0-9]{1,9}),?\}")
 _ONE_FOR_SAME = ("not", "if", "then", "else")
 _MANY_FOR_SAME = ("allOf", "anyOf", "oneOf", "dependentSchemas", "dependencies")
 _ONE_FOR_PARTS = (
@@ -46,6 +51,8 @@ class SafeSchema:
         self._fan_outs: dict[tuple[int, int], int] = {}
         self.loosened = False
         """A pattern was left out, so a value may match a subschema that it should not."""
+        self.pattern_states = 1
+        """Linear time is still this many steps for each character, at worst."""
         self._root = self._copy(original, 0)
         self.document = {**self._root, "$defs": {name.rpartition("/")[2]: s for name, s in self._targets.items()}}
 
@@ -90,6 +97,8 @@ class SafeSchema:
         self._patterns += 1
         kept = self._patterns <= MAX_PATTERNS and isinstance(pattern, str) and self._is_linear(pattern)
         self.loosened |= not kept
+        if kept:
+            self.pattern_states = max(self.pattern_states, _states(pattern))
         return kept
 
     def _follow(self, reference: Any, nesting: int) -> str:
@@ -117,6 +126,7 @@ class SafeSchema:
             return known
         same = [*_subschemas(schema, _ONE_FOR_SAME + _MANY_FOR_SAME), self._targets.get(schema.get("$ref", ""))]
         total = 1 + sum(self._fan_out(part, depth, nesting + 1) for part in same if part is not None)
+        total += sum(len(listed) for key in ("enum", "required") if isinstance(listed := schema.get(key), list)) // 32
         if depth:
             # A value has one name or position, so of these it meets only one.
             rivals = _subschemas(schema, ("properties", "prefixItems"))
@@ -135,6 +145,14 @@ def _subschemas(schema: dict[str, Any], keywords: tuple[str, ...]) -> Iterator[A
     for keyword in keywords:
         if (value := schema.get(keyword)) is not None:
             yield from value.values() if keyword in _MAPS else value if isinstance(value, list) else [value]
+
+
+def _states(pattern: str) -> int:
+    """Roughly, as `a{3}` is compiled to `aaa`, and a repeated group repeats all that is in it."""
+    states = len(pattern)
+    for group, count in _REPEAT.findall(pattern):
+        states = states * max(1, int(count)) if group else states + int(count)
+    return min(states, MOST_STATES)
 
 
 def _type(declared: Any) -> dict[str, Any]:

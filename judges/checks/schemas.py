@@ -39,7 +39,7 @@ class Schema:
         self._validator = _compile(self._safe.document)
 
     def violations(self, arguments: dict[str, Any]) -> list[Violation]:
-        depth, size = _measure(arguments)
+        depth, size = _measure(arguments, self._safe.pattern_states)
         if depth not in self._fan_outs:
             self._fan_outs[depth] = self._safe.fan_out(depth)
         work = size * self._fan_outs[depth]
@@ -74,7 +74,8 @@ def _runs_in_linear_time(pattern: str) -> bool:
         return False
 
 
-def _measure(arguments: dict[str, Any]) -> tuple[int, int]:
+def _measure(arguments: dict[str, Any], pattern_states: int) -> tuple[int, int]:
+    """Their depth, and their size in values. Text weighs as much as the patterns make it."""
     depth, size = 0, 1
     level: list[Any] = [arguments]
     while level:
@@ -84,9 +85,11 @@ def _measure(arguments: dict[str, Any]) -> tuple[int, int]:
         containers, level = level, []
         for container in containers:
             size += len(container)
+            if pattern_states > 1 and isinstance(container, dict):
+                size += sum(map(len, container)) * pattern_states >> 6
             for value in container.values() if isinstance(container, dict) else container:
                 if isinstance(value, str):
-                    size += len(value) >> 6
+                    size += len(value) * pattern_states >> 6
                 elif isinstance(value, (dict, list)):
                     level.append(value)
                 elif isinstance(value, float) and not math.isfinite(value):

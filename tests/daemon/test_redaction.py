@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from spanjudge.collectors.turn import Case, Message, ToolDefinition
 from spanjudge.daemon.redaction import RedactionSettings, Redactor
+from spanjudge.judges.checks.grounding import Grounding
 from spanjudge.judges.verdict import Fault, ModelCall, Verdict
 from tests.support.checked_turns import call, turn
 
@@ -120,6 +121,22 @@ def test_a_value_known_by_its_field_is_replaced_wherever_it_stands():
     assert redactor.verdict(verdict, raw).reason == f"It said {password}"
 
 
+@pytest.mark.parametrize(
+    ("shown", "written"),
+    [
+        ("(415) 555-0134", "(415) 555-0143"),
+        ("+14155550134", "+14155550143"),
+        ("+44 20 7946 0134", "+44 20 7946 0143"),
+        ("ann.lee0134@example.com", "ann.lee0143@example.com"),
+        (f"eyJ{RANDOM}.eyJ{RANDOM}.x0134", f"eyJ{RANDOM}.eyJ{RANDOM}.x0143"),
+    ],
+)
+def test_a_fault_quotes_no_piece_that_redaction_would_miss(shown, written):
+    verdict = redactor.verdict(Grounding().judge(turn(call(result=f"Use {shown}"), answer=f"Use {written}")))
+    assert (verdict.faults[0].quote, verdict.faults[0].expected) == (redactor.text(written), redactor.text(shown))
+    assert not re.search("0134|0143", repr(verdict))
+
+
 def test_the_ids_of_a_turn_are_left_alone():
     looks_like_a_card = "4111111111111111"
     raw = turn(call(span_id=looks_like_a_card), span_id=looks_like_a_card, answer=looks_like_a_card)
@@ -157,7 +174,8 @@ def test_values_that_are_not_json_neither_break_it_nor_slip_through():
 
 
 PIECES = [
-    *'0 1 - . @ + ( ) [ ] " : = a _ \\n'.split(),
+    *'01-.@+()[]":=a_',
+    "\\n",
     *(" ", "ann@example.com", "4111 1111 1111 1111", "415-555-0134", "+4420", "sk-" + RANDOM, "4155550134"),
     *("password", "token", "Bearer ", "phone", "://", "hunter22"),
 ]

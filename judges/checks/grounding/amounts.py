@@ -30,7 +30,8 @@ _Explanation = tuple[list[float], float, bool]
 _ANNOUNCED = re.compile(
     r"total|\bsum|differ|togeth|combined|overall|in all|both|average|mean\b|remain|left\b|balance|refund|\bowe|\bdue\b"
     r"|\bsav[ei]|extra|addition|more\b|less\b|cheaper|higher|lower|\bcharge|\bpay\b|comes? to|after\b|includ|\btax"
-    r"|discount|increase|decrease|\bnet\b|=|\bfor (?:all|the )?(?:\d|two|three|four|five)|gesamt|итог|всего|[合总總]|합계",
+    r"|discount|increase|decrease|\bnet\b|=|\bfor (?:all|the )?(?:\d|two|three|four|five)"
+    r"|gesamt|итог|всего|[合总總]|합계",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
@@ -39,6 +40,7 @@ _HEDGE = re.compile(
     r"[\s*$€£¥₹-]{0,4}\Z",
     re.IGNORECASE,
 )
+_NO_COUNT = re.compile(r"money|%|percent|price|fee|cost|tax|shipping")
 _MINOR_FIELD = re.compile(r"(?:cents|pence|minor(?:_?units?)?)\Z", re.IGNORECASE)
 
 
@@ -130,10 +132,11 @@ def _explanations(claim: Claim, number: Number, index: Index, nearby: Sequence[N
     figures = index.figures[-MOST_FIGURES:]
     if number.unit == "money":
         figures = [Figure(f.value / 100, "money", f.place) if _MINOR_FIELD.search(f.unit) else f for f in figures]
+    latest = _latest(figures)
     if number.unit == "%":
         yield [*(100 - value for value in shown), *arithmetic.percentages([*shown, *counts])], SHOWN_WORK, True
-        yield list(arithmetic.percentages(_latest(figures)[:NEARBY])), SHOWN_WORK, True
-    for candidates in converted(_latest(figures), number.unit):
+        yield list(arithmetic.percentages(latest[:NEARBY])), SHOWN_WORK, True
+    for candidates in converted(latest, number.unit):
         yield candidates, SHOWN_WORK, True
     totals = arithmetic.running_totals(shown) + arithmetic.sums_and_differences(shown)
     if shown:
@@ -149,8 +152,12 @@ def _explanations(claim: Claim, number: Number, index: Index, nearby: Sequence[N
 def _from_evidence(
     figures: list[Figure], shown: list[float], totals: list[float], counts: set[float], rates: list[float]
 ) -> Iterator[tuple[list[float], bool]]:
-    amounts = [figure for figure in figures if not _is_count(figure.value, figure.unit)]
-    factors = counts | {figure.value for figure in figures if _is_count(figure.value, figure.unit)}
+    amounts, factors = [], set(counts)
+    for figure in figures:
+        if _is_count(figure.value, figure.unit):
+            factors.add(figure.value)
+        else:
+            amounts.append(figure)
     recent = _latest(amounts)[:RECENT]
     said = _latest([figure for figure in amounts if figure.place.source.role in ("user", "assistant")])[:NEARBY]
     yield arithmetic.column_totals(figures), True
@@ -167,9 +174,7 @@ def _from_evidence(
 
 
 def _is_count(value: float, unit: str) -> bool:
-    return (
-        value <= SMALL and value % 1 == 0 and not any(word in unit for word in ("money", "%", "price", "fee", "ship"))
-    )
+    return value <= SMALL and value % 1 == 0 and not _NO_COUNT.search(unit)
 
 
 def _latest(figures: Sequence[Figure]) -> list[float]:

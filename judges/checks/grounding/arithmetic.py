@@ -15,11 +15,11 @@ FEW = 8
 """So few candidates of the claim's size are no crowd, however coarse the claim."""
 
 
-def explains(candidates: Iterable[float], low: float, high: float, step: float, chance: float) -> bool:
+def explains(candidates: Sequence[float], low: float, high: float, step: float, chance: float) -> bool:
     """Whether a candidate lies in the range, while at most `chance` of the values of that size would find one."""
-    alike = [candidate for candidate in candidates if low / 2 <= candidate <= high * 2]
-    if not any(low <= candidate <= high for candidate in alike):
+    if not [candidate for candidate in candidates if low <= candidate <= high]:
         return False
+    alike = [candidate for candidate in candidates if low / 2 <= candidate <= high * 2]
     width = max(step, high - low)
     return len({round(candidate / width) for candidate in alike}) <= max(FEW, chance * 1.5 * high / width)
 

@@ -10,13 +10,15 @@ import msgspec
 from spanjudge.collectors.turn import ToolCall
 from spanjudge.judges.checks.grounding.evidence import Place
 from spanjudge.judges.checks.grounding.scanning import plain, scan
-from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time, Value
+from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time, Value, vocabulary
 from spanjudge.judges.checks.paths import Steps, field_of, leaves
 
+LONGEST_NAME = 100
 SMALL = 12
 """Whole numbers up to this are counts, ranks and idioms more often than facts."""
 
 Role = Literal["free", "id", "amount", "other"]
+"""What an argument's name says of it. In any `other`, only what is plainly an id, a date or money is a claim."""
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _EXAMPLE = re.compile(
@@ -39,21 +41,20 @@ _SENTENCE_END = re.compile(r"(?<![ap]\.m)[.!?] |[\n。]")
 _DIGIT = re.compile(r"\d")
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
-_FREE_WORDS = frozenset(
-    """query queries q search keyword keywords term terms pattern regex glob prompt question thought thoughts reasoning
-    plan script sql command cmd expression formula program source snippet content html css json patch diff old str
-    limit offset page size max min maximum minimum top k n timeout ttl delay interval retries seed temperature
-    threshold radius lat latitude lon lng longitude coordinates width height color colour format model version locale
-    timezone tz encoding password nonce idempotency title subject label tag tags slug filename file path dir branch
-    url uri selector""".split()
-)
-_ID_WORDS = frozenset(
-    "id ids uuid number numbers no num ref reference sku code zip zipcode postcode phone iban".split()
-)
-_AMOUNT_WORDS = frozenset("amount price total cost fee balance cents sum quantity qty address street refund".split())
-_LOOK_UPS = frozenset("get read describe fetch lookup delete remove cancel".split())
-_CREATIONS = frozenset("create add new register insert generate".split())
-_RUNNERS = frozenset("run exec execute eval python interpreter code write".split())
+_FREE_WORDS = vocabulary("""
+    query queries q search keyword keywords term terms pattern regex glob prompt question
+    thought thoughts reasoning plan
+    script sql command cmd expression formula program source snippet content html css json patch diff str selector
+    limit offset page size max min maximum minimum top k n timeout ttl delay interval retries seed temperature threshold
+    radius lat latitude lon lng longitude coordinates width height color colour
+    format model version locale timezone tz encoding
+    password nonce idempotency title subject label tag tags slug filename file path dir branch url uri
+""")
+_ID_WORDS = vocabulary("id ids uuid number numbers no num ref reference sku code zip zipcode postcode phone iban")
+_AMOUNT_WORDS = vocabulary("amount price total cost fee balance cents sum quantity qty address street refund")
+_LOOK_UPS = vocabulary("get read describe fetch lookup delete remove cancel")
+_CREATIONS = vocabulary("create add new register insert generate")
+_RUNNERS = vocabulary("run exec execute eval python interpreter code write")
 
 
 class Claim(msgspec.Struct, gc=False):
@@ -87,8 +88,9 @@ def in_answer(answer: str) -> Iterator[Claim]:
 
 def checked_arguments(call: ToolCall) -> Iterator[tuple[Steps, str, Role]]:
     """Each argument that may hold a claim, as text."""
+    tool = call.name[:LONGEST_NAME]
     for steps, leaf in leaves(call.arguments):
-        role = _role(call.name[:100], (field_of(steps) or "")[:100])
+        role = _role(tool, (field_of(steps) or "")[:LONGEST_NAME])
         if role == "free":
             continue
         if isinstance(leaf, str):
@@ -162,7 +164,7 @@ def _stands_out(value: Value, text: str) -> bool:
 def _role(tool: str, field: str) -> Role:
     words = [word.lower() for word in _NAME_WORDS.findall(field)] or [""]
     tool_words = {word.lower() for word in _NAME_WORDS.findall(tool)}
-    if words[-1] == "name":
+    if words[-1] == "name":  # A name to look up must exist already.
         return "other" if tool_words & _LOOK_UPS else "free"
     if words == ["code"] and tool_words & _RUNNERS:
         return "free"
@@ -172,4 +174,4 @@ def _role(tool: str, field: str) -> Role:
         return "free" if is_new and not tool_words & {"to", "for", "add"} else "id"
     if _FREE_WORDS.intersection(words) or words[-1] in _ID_WORDS:
         return "free"
-    return "amount" if _AMOUNT_WORDS.intersection(words) else "other"
+    return "amount" if words[-1] in _AMOUNT_WORDS or words[0] in ("amount", "price", "address") else "other"

@@ -25,7 +25,7 @@ MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in
 
 _ORDINAL = r"(?:st|nd|rd|th|er|º|°)?"
 _UNTIL = rf"(?: ?(?:[-–—&/]|to|and|or|through|bis|au|al) ?(?P<last>\d\d?){_ORDINAL}(?![\d:]| ?[ap]\.?m\b|[.,]\d))?"
-_YEAR = r"(?:,? (?:de |of )?(?P<year>(?:19|2[01])\d\d)(?!\d))?"
+_YEAR = r"(?:(?:, ?| )(?:de |of )?(?P<year>(?:19|2[01])\d\d)(?!\d))?"
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?:T(?=\d)|(?!\d|[-.]\d{3}))")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\w]|[-./]\d)")
 _EAST_ASIAN = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日일号]")
@@ -35,12 +35,13 @@ _DAY_FIRST = re.compile(
     re.IGNORECASE,
 )
 _AFTER_MONTH = re.compile(rf"(?P<day>\d\d?){_ORDINAL}(?![\w:%]|[.,]\d{{1,3}}\b){_UNTIL}{_YEAR}", re.IGNORECASE)
-_WORD_BEFORE = re.compile(r"\b([A-Za-z]{3,9})\.? (?:the )?\Z")
+_WORD_BEFORE = re.compile(r"\b([A-Za-z]{3,9})(?:\.? |\.)(?:the )?\Z")
 _MAY_AS_VERB = re.compile(r"may (?!at |to |and |for |from |in )[a-z]")
 _TIME = re.compile(
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d?)(?P<seconds>:\d\d(?:[.,]\d{1,9})?)?(?!\d)"
     r"|[.h](?P<dotted>\d\d)(?:(?<=h\d\d)\b|(?= ?(?:[ap]\.?m\b|Uhr|uur)))"
-    r"|[時点시] ?(?:(?P<eastern>\d\d?)[分분]|(?P<half>半))?(?![間간\d])|(?=[ \u202f\xa0]?(?:[ap]\.?m\b|Uhr|uur|o.clock)))"
+    r"|[時点시] ?(?:(?P<eastern>\d\d?)[分분]|(?P<half>半))?(?![間간\d])"
+    r"|(?=[ \u202f\xa0]?(?:[ap]\.?m\b|Uhr|uur|o.clock)))"
     r"(?:[ \u202f\xa0]?(?P<meridiem>[ap])(?:m\b|\.m\b\.?))?"
     r"(?P<zone>(?-i:Z\b| ?\(?(?:UTC|GMT|[ECMP][SD]?T|CES?T|BST|IST|JST|AE[SD]T)\b)| ?\+\d\d:?\d\d"
     r"|(?(seconds)-(?:0\d|1[0-2]):?[03]0(?![:\d])|(?!)))?",

@@ -51,7 +51,7 @@ def is_abbreviation(claim: Claim, key: str, index: Index) -> bool:
 
 def _may_be_phone(claim: Claim) -> bool:
     named = any(word in str(claim.steps).lower() for word in ("phone", "mobile"))
-    return named or claim.before(1) == "+" or (isinstance(claim.value, Identifier) and claim.value.spaced)
+    return named or (isinstance(claim.value, Identifier) and claim.value.spaced)
 
 
 def _is_number(digits: str, index: Index) -> bool:

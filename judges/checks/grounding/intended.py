@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from spanjudge.judges.checks.grounding.claims import Claim
 from spanjudge.judges.checks.grounding.evidence import Index, Place, squashed
@@ -37,7 +36,7 @@ def _likenesses(claim: Claim, index: Index) -> Iterator[tuple[Place, float]]:
         case Identifier():
             key = squashed(value.text)
             for known, place in list(index.identifiers.items())[-MOST_COMPARED:]:
-                same_family = len(known) == len(key) and commonprefix([known, key])[:2].isalpha()
+                same_family = len(known) == len(key) and known[:2] == key[:2] and key[:2].isalpha()
                 yield place, _likeness(key, known) + 0.4 * same_family
         case Number():
             wanted = value.readings[0].value

@@ -16,16 +16,17 @@ MOST_ANCHORS = 40
 
 # Words by which a user names a day without a date, and how many days away it may then be.
 _RELATIVE = (
-    (366 * 2, re.compile(r"\b(?:years?|quarter|q[1-4]|ytd|christmas|easter|thanksgiving|jahr|année|año|год)|[今去明来]年")),
+    (731, re.compile(r"\b(?:years?\b|quarter|q[1-4]\b|ytd|christmas|easter\b|jahr|année|año|год)|[今去明来]年")),
     (62, re.compile(r"\b(?:months?|monat|mois|mes\b|mês|mese|месяц)|[今先来本上下]个?月")),
     (14, re.compile(
         r"\b(?:week|fortnight|(?:mon|tues|wednes|thurs|fri|satur|sun)day|woche|(?:mon|diens|donners|frei|sams|sonn)tag"
         r"|mittwoch|semaine|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|semana|lunes|martes|miércoles|jueves|viernes"
-        r"|sábado|domingo|settimana|недел|(?:few|couple of|\w+) (?:days|nights))|[週周曜]|星期|요일"
+        r"|sábado|domingo|settimana|недел|days|nights)|[週周曜]|星期|요일"
     )),
     (2, re.compile(
-        r"\b(?:tomorrow|yesterday|tonight|overnight|(?:next|previous|following|one|a) day|day (?:after|before)|\w*morgen"
-        r"|gestern|demain|hier|mañana|ayer|amanhã|ontem|domani|ieri|\w*завтра|вчера)|[明昨后前][日天]|내일|어제|غد"
+        r"\b(?:tomorrow|yesterday|tonight|overnight|(?:next|previous|following|one|a) day|day (?:after|before)"
+        r"|(?:über)?morgen|gestern|demain|hier|mañana|ayer|amanhã|ontem|domani|ieri|(?:после)?завтра|вчера)"
+        r"|[明昨后前][日天]|내일|어제|غد"
     )),
 )  # fmt: skip
 _WORD = re.compile(r"[^\W\d_]+")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spanjudge.judges.checks.grounding.values import Number, Reading
+from spanjudge.judges.checks.grounding.values import Number, Reading, vocabulary
 
 MAX_DIGITS = 15
 """A float holds no more, and anything longer is an id."""
@@ -16,8 +16,12 @@ _NUMBER = re.compile(
     r"(?:(?P<gap>[ \xa0\u202f-]?)(?P<word>[%％$€£¥₹₩₽₺¢万萬億亿千만억円元원]|°[CF]?|km/h|m/s|[^\W\d_]{1,12}))?"
 )
 _CURRENCY_SIGNS = "$€£¥₹₩₽₺"
-_CURRENCY_CODES = frozenset("usd eur gbp jpy cny inr chf cad aud nzd brl mxn sek nok dkk pln krw rub sgd hkd".split())
-_CURRENCIES = _CURRENCY_CODES | {*_CURRENCY_SIGNS, *"dollar dollars euro euros yen rupees francs 円 元 원 руб".split()}
+_CURRENCY_CODES = vocabulary("usd eur gbp jpy cny inr chf cad aud nzd brl mxn sek nok dkk pln krw rub sgd hkd")
+_CURRENCIES = {
+    *_CURRENCY_CODES,
+    *_CURRENCY_SIGNS,
+    *vocabulary("dollar dollars euro euros yen rupees francs 円 元 원 руб"),
+}
 _UNITS = dict.fromkeys(_CURRENCIES, "money") | {
     **dict.fromkeys(("cent", "cents", "¢", "pence", "centavos", "centimes"), "cents"),
     **dict.fromkeys(("％", "percent", "percentage", "pct", "prozent"), "%"),
@@ -37,12 +41,10 @@ _SCALES = {
     }.items()
     for word in words.split()
 }
-_WORDS = {
-    **{word: value for value, word in enumerate("zero one two three four five six seven eight nine ten".split())},
-    **{word: value for value, word in enumerate("eleven twelve thirteen fourteen fifteen sixteen".split(), 11)},
-    **{word: value for value, word in enumerate("seventeen eighteen nineteen".split(), 17)},
-    **{word: 10 * tens for tens, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)},
-}
+_BELOW_TWENTY = """zero one two three four five six seven eight nine ten
+    eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = dict(zip(f"{_BELOW_TWENTY} {_TENS}".split(), (*range(20), *range(20, 100, 10)), strict=True))
 _MULTIPLIERS = {"dozen": 12, "hundred": 100, "thousand": 1000, "grand": 1000, "million": 10**6}
 _NUMBER_WORDS = frozenset((*_WORDS, *_MULTIPLIERS))
 _LETTERS_ALONE = bytes(byte if chr(byte).islower() else ord(" ") for byte in range(256))

@@ -15,13 +15,14 @@ _ID_CHARACTERS = string.ascii_letters + "_-"
 
 _DIGIT = re.compile(r"[0-9]")
 _TOKEN = re.compile(r"[A-Za-z0-9]++(?:(?:[_-]++|(?<=[0-9])\.(?=[0-9]))[A-Za-z0-9]++)*+")
+_ADDRESS = re.compile(r"[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,8}|eyJ[\w-]++(?:\.[\w-]++){0,2}", re.ASCII)
 _SPACED = re.compile(r"[0-9]{1,5}(?:(?:\) ?| \(|[ .-])[0-9]{2,8}){2,7}(?![\w:]|[.,][0-9])")
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:[ .][0-9]{3})+(?:\.[0-9]{1,2})?|.*\.[0-9]+ .*|.* [0-9]+\..*")
 # `20kg`, `3-day`, `10-15`, `2h30m`, `1920x1080`, `1e-5`: numbers with words stuck to them.
 _MEASURE = re.compile(
     r"(?:[1-9][0-9]{0,5}|0)(?:\.[0-9]+){0,1}(?:[a-z]{1,7}|[kKMGT]?(?:i?B|Hz|Wh?|bps|P)|mAh|[KMCFLVX]|USD|EUR|GBP)?"
     r"(?:-[A-Za-z]+)*(?:(?:-|(?<=[xhm])|(?<=e)-?)[0-9]{1,4}(?:\.[0-9]+)?(?:[a-z]{1,4}|[AP]M|[KM])?(?:-[A-Za-z]+)*)?"
-    r"|[0-9]+(?:\.[0-9]+)?(?:-[0-9]+\.[0-9]+)?|[0-9]{1,3}(?:\.[0-9]{3})+"
+    r"|[0-9]+(?:\.[0-9]+)?(?:-[0-9]+\.[0-9]+)?|[0-9]{1,3}(?:\.[0-9]{3})+|0[1-9]-[0-9]{4}"
 )
 _NO_PREFIX = re.compile(r"(?:USD|EUR|GBP|CHF|INR|JPY|Rs|x|[a-z]{2,6}(?<=to)-|(?:mid|top|under|over|sub|pre|post)-)")
 
@@ -33,11 +34,21 @@ def plain(text: str) -> str:
 def scan(text: str) -> Iterator[Value]:
     text = plain(text)
     position = 0
+    has_addresses = "@" in text or "eyJ" in text
     while digit := _DIGIT.search(text, position):
         at = digit.start()
-        value = _prefixed(text, position, at) or _starting_with_digit(text, at)
+        value = _address(text, position, at) if has_addresses else None
+        value = value or _prefixed(text, position, at) or _starting_with_digit(text, at)
         yield value
         position = value.end
+
+
+def _address(text: str, position: int, at: int) -> Identifier | None:
+    """An e-mail address or a JSON web token. Taken whole, as redaction would not know a piece of one in a fault."""
+    before = text[max(position, at - 128) : at]
+    start = at - len(before) + len(before.rstrip(_ID_CHARACTERS + ".+@"))
+    match = _ADDRESS.match(text, start)
+    return Identifier(start, match.end(), match[0].lower()) if match and match.end() > at else None
 
 
 def _prefixed(text: str, position: int, at: int) -> Identifier | None:
@@ -64,8 +75,11 @@ def _starting_with_digit(text: str, at: int) -> Value:
     if (spaced := _SPACED.match(text, at)) and spaced.end() >= token.end():
         digits = "".join(_DIGIT.findall(spaced[0]))
         if len(digits) >= 9 and not _THOUSANDS.fullmatch(spaced[0]):
-            return Identifier(at, spaced.end(), spaced[0], spaced=True)
+            opens = text[at - 1 : at] == "+" or (text[at - 1 : at] == "(" and ")" in spaced[0])
+            return Identifier(at - opens, spaced.end(), spaced[0], spaced=True)
     if word.isdigit():
+        if len(word) >= 10 and text[at - 1 : at] == "+":
+            return Identifier(at - 1, token.end(), word, spaced=True)
         if len(word) > MAX_DIGITS or (word[0] == "0" and len(word) > 2):
             return Identifier(at, token.end(), word)
         return read_number(text, at)

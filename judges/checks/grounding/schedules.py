@@ -65,7 +65,7 @@ def _schedule(sources: Sequence[Source]) -> _Schedule:
     schedule: _Schedule = defaultdict(dict)
     for source in (source for source in sources if source.role == "result"):
         texts = [(steps, leaf) for steps, leaf in leaves(source.content) if isinstance(leaf, str) and len(leaf) < 80]
-        beside = {steps[:-1]: day for steps, text in texts if (day := _DAYS.fullmatch(text))}
+        beside = {steps[:-1]: name for steps, text in texts if (name := _DAYS.fullmatch(text))}
         for steps, text in texts:
             keys = (_DAYS.fullmatch(step) for step in steps if isinstance(step, str))
             if span := _DAYS.match(text) or next(filter(None, keys), None) or beside.get(steps[:-1]):

@@ -11,7 +11,7 @@ from spanjudge.judges.checks.grounding.claims import Claim, checked_arguments, i
 from spanjudge.judges.checks.grounding.evidence import Evidence, encoded, stands_in
 from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time
 
-# One turn may take about half a second. The costs are rough, in units of a third of a microsecond.
+# One turn may take about a second. The costs are rough, and in proportion to time.
 BUDGET = 1_500_000
 COST_OF_READING = 30
 COST_OF_LOOKING_UP = 100

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-# Each line is one dimension: the names of a unit, and its size.
+# For each dimension, the names of its units and their sizes.
+_TIME = {"ms milliseconds": 1e-3, "s sec secs second seconds": 1, "min mins minute minutes": 60} | {
+    "h hr hrs hour hours": 3600,
+    "day days night nights": 86_400,
+    "week weeks": 604_800,
+}
 _DIMENSIONS: tuple[dict[str, float], ...] = (
     {"mm": 1e-3, "cm": 0.01, "m meters metres": 1, "km kilometers kilometres": 1e3}
     | {"inch inches": 0.0254, "ft feet foot": 0.3048, "mi mile miles": 1609.344},
     {"g grams": 1, "kg kilograms kilos": 1e3, "tons tonnes": 1e6, "oz ounces": 28.3495, "lb lbs pounds": 453.592},
     {"ml": 1, "l liters litres": 1e3, "gal gallons": 3785.41},
     {"m/s": 1, "km/h kph kmh": 1 / 3.6, "mph": 0.44704, "knots kt": 0.514444},
-    {"ms milliseconds": 1e-3, "s sec secs second seconds": 1, "min mins minute minutes": 60}
-    | {"h hr hrs hour hours": 3600, "day days night nights": 86_400, "week weeks": 604_800},
+    _TIME,
     {"month months": 1, "year years": 12},
     {"bytes": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
     {"bytes": 1, "kb kib": 2**10, "mb mib": 2**20, "gb gib": 2**30, "tb tib": 2**40},
@@ -20,7 +24,19 @@ _DIMENSIONS: tuple[dict[str, float], ...] = (
 )
 _TEMPERATURES = frozenset(("°", "°c", "°f", "c", "f", "degrees", "celsius", "fahrenheit", "grad"))
 
-SECONDS = {name: size for names, size in _DIMENSIONS[4].items() for name in names.split()}
+SECONDS = {name: size for names, size in _TIME.items() for name in names.split()}
+
+
+def _factors() -> dict[str, list[float]]:
+    factors: dict[str, list[float]] = {}
+    for dimension in _DIMENSIONS:
+        for names, own in dimension.items():
+            for name in names.split():
+                factors.setdefault(name, []).extend(size / own for size in dimension.values() if size != own)
+    return factors
+
+
+_FACTORS = _factors()
 
 
 def converted(values: Sequence[float], unit: str) -> Iterator[list[float]]:
@@ -30,6 +46,5 @@ def converted(values: Sequence[float], unit: str) -> Iterator[list[float]]:
         yield [abs(value * 1.8 + 32) for value in signed]
         yield [abs((value - 32) / 1.8) for value in signed]
         yield [abs(result) for value in values for result in (value - 273.15, value * 1.8 - 459.67) if value > 200]
-    for dimension in _DIMENSIONS:
-        for own in (size for names, size in dimension.items() if unit in names.split()):
-            yield from ([value * size / own for value in values] for size in dimension.values() if size != own)
+    for factor in _FACTORS.get(unit, ()):
+        yield [value * factor for value in values]

@@ -47,3 +47,7 @@ class Time(Written):
 
 
 Value = Identifier | Number | Day | Time
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())

@@ -131,6 +131,8 @@ def nested(depth, wrap=lambda value: [value], core=1):
         (of_x(nested(5000, lambda s: {"not": s}, {})), 1),
         (of_x({"not": {"pattern": "(?=a)b"}}), "c"),
         (of_x({"type": "array"}), nested(5000)),
+        (of_x({"pattern": "a[ab]{2000}c"}), "ab" * 500_000),
+        (of_x({"items": {"enum": list(range(20_000))}}), list(range(20_000))),
         (of_x({"type": "number"}), float("nan")),
         (of_x({"enum": ["\ud800"]}), "a"),
     ],
@@ -163,7 +165,7 @@ def test_tools_of_one_name_keep_their_own_schemas_however_many_there_are():
     assert all(checked(of_x({"const": n}), n).result == "pass" for n in range(1200))
 
 
-KEYWORDS = "type properties items anyOf oneOf not enum const required $ref pattern minimum nullable x #".split()
+KEYWORDS = ["type", "properties", "items", "anyOf", "oneOf", "not", "enum", "required", "$ref", "pattern", "x", "#"]
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from([*KEYWORDS, "string", "#/properties"]),
     lambda parts: st.lists(parts, max_size=3) | st.dictionaries(st.sampled_from(KEYWORDS), parts, max_size=3),
