@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: docs demo test chaos lint
+.PHONY: docs demo test chaos bench lint
 
 demo: .venv/product
 	$(BIN)/spanjudge demo
@@ -12,6 +12,9 @@ test: .venv/tools
 
 chaos: .venv/tools
 	$(BIN)/pytest -m chaos
+
+bench: .venv/tools
+	$(BIN)/python -m tools.benchmark
 
 lint: .venv/tools build/typed
 	$(BIN)/ruff check .
