@@ -46,6 +46,6 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
         if mark in attributes and (facts := dialect(span, events)) is not None:
             facts.dialect = mark
             return facts
-    if span.dropped_attributes:  # OpenInference writes its mark last, so a limit that refuses the newest takes it.
-        return openinference.describe_unmarked(span, events)
+    if span.dropped_attributes:  # A long history can crowd out a model span's mark.
+        return openinference.describe_unmarked(span, events) or openllmetry.describe_unmarked(span, events)
     return None

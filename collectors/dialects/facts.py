@@ -142,15 +142,15 @@ def _may_lack(content: Content) -> bool:
 
 def _best_transcript(contents: tuple[Content, ...], role: Role) -> Transcript | None:
     """The first that is whole, else the longest."""
-    best, cut_at = None, 0
+    best = None
     for content in contents:
         if content is None:
             continue
         transcript = read_transcript(content() if callable(content) else content, role)
         if transcript is None:
             continue
-        transcript.partial |= _may_lack(content)
-        cut_at = transcript.cut_at = transcript.cut_at or cut_at
+        if callable(content):
+            transcript.pieced, transcript.partial = True, transcript.partial or _may_lack(content)
         if not transcript.partial and _has_content(transcript):
             return transcript
         if best is None or len(transcript.messages) > len(best.messages):

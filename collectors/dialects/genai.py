@@ -12,7 +12,7 @@ _KINDS = {
     **dict.fromkeys(("chat.completions", "chat.streaming_completions", "responses"), MODEL),
     "execute_tool": TOOL,
     "invoke_agent": AGENT,
-    "invoke_workflow": STEP,
+    **dict.fromkeys(("invoke_workflow", "agent_step", "execute_event_loop_cycle"), STEP),
 }
 _ADK_SCOPE = "gcp.vertex.agent"
 _ADK_SUMMARY = "(merged tools)"
@@ -72,13 +72,15 @@ def _exchange(span: Span, attributes: Attributes, kind: Kind) -> Facts:
     if facts.tools[0] is None:
         facts.tools = (get("model_request_parameters"), get("gen_ai.request.tools"), get("gen_ai.agent.tools"))
     if facts.agent is None and kind is not MODEL:
-        facts.agent = text_of(get("gen_ai.workflow.name") or get("agent_name")) or _subject(span.name)
+        facts.agent = text_of(get("gen_ai.workflow.name") or get("agent_name"))
+        if facts.agent is None and span.name.startswith("invoke_") and _subject(span.name) != facts.model:
+            facts.agent = _subject(span.name)
     return facts
 
 
 def _tool(span: Span, attributes: Attributes) -> Facts:
     get = attributes.get
-    name = text_of(get("gen_ai.tool.name")) or _subject(span.name) or span.name
+    name = text_of(get("gen_ai.tool.name")) or span.name.rpartition(" ")[2]
     facts = Facts(
         span,
         TOOL,

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from spanjudge.collectors.dialects.content.values import decode, text_of
+from spanjudge.collectors.dialects.content.values import decode, is_cut, salvage, text_of
 from spanjudge.collectors.dialects.facts import TOOL, Facts
+from spanjudge.collectors.otlp.limits import CUT_MARK
 from spanjudge.collectors.span import Attributes, Event
 
 _WHOLE_EXCHANGES = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
@@ -56,6 +57,11 @@ def _message(body: Attributes, role: str) -> Any:
 def _blocks(content: Any) -> Any:
     """A span event can't hold a list, so Bedrock's blocks come as JSON text. Other text stays text."""
     blocks = decode(content)
+    if type(blocks) is str and blocks.startswith("[{") and is_cut(blocks) and type(kept := salvage(blocks)) is list:
+        last = kept.pop() if kept else None
+        if type(last) is dict and "text" in last:
+            kept.append({"text": f"{last['text']}{CUT_MARK}"})
+        return kept or [{"text": None}]
     if type(blocks) is list and all(type(b) is dict and not b.keys().isdisjoint(_BLOCK_KEYS) for b in blocks):
         return blocks
     return content

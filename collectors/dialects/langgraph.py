@@ -17,5 +17,5 @@ def apply_metadata(facts: Facts, name: Any, metadata: Attributes, prefix: str = 
         if agent is not None and name == agent:
             facts.kind, facts.agent = AGENT, agent
         elif name == get(f"{prefix}langgraph_node"):  # A node is one step, even when it is named "agent".
-            facts.kind, facts.agent = STEP, None
+            facts.kind, facts.agent = STEP, agent
     return facts

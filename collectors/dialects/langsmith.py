@@ -21,6 +21,4 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
         facts.inputs += (unless_blank(get("gen_ai.prompt")),)
         facts.outputs += (unless_blank(get("gen_ai.completion")),)
         facts.result_key = "output"
-    elif kind is STEP:
-        facts.agent = None
     return apply_metadata(facts, span.name, span.attributes, "langsmith.metadata.")

@@ -24,7 +24,8 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
 
 
 def describe_unmarked(span: Span, events: Sequence[Event]) -> Facts | None:
-    return _read(span, events, MODEL) if any(key.startswith("llm.input_messages.") for key in span.attributes) else None
+    flattened = any(key.startswith(("llm.input_messages.", "llm.output_messages.")) for key in span.attributes)
+    return _read(span, events, MODEL) if flattened else None
 
 
 def _read(span: Span, events: Sequence[Event], kind: Kind) -> Facts:
@@ -44,6 +45,8 @@ def _model(span: Span) -> Facts:
     get = span.attributes.get
     settings = get("llm.invocation_parameters")
     received = get("output.value")
+    if type(received) is str and received.startswith("assistant: "):  # LlamaIndex
+        received = None if received == "assistant: None" else received.removeprefix("assistant: ")
     raw, flattened = _if_json(received), Flattened(span, "llm.output_messages.")
     return Facts(
         span,

@@ -9,6 +9,7 @@ from spanjudge.collectors.dialects.langgraph import apply_metadata
 from spanjudge.collectors.span import Event, Span
 
 _KINDS = {"workflow": STEP, "task": STEP, "agent": AGENT, "tool": TOOL, "handoff": TOOL}
+_CONTENT = ("gen_ai.prompt.", "gen_ai.completion.", "gen_ai.input.messages", "gen_ai.output.messages")
 _PROPERTIES = "traceloop.association.properties."
 
 
@@ -23,6 +24,14 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
     else:
         _add_entity(facts, kind)
     return apply_metadata(facts, get("traceloop.entity.name"), span.attributes, _PROPERTIES)
+
+
+def describe_unmarked(span: Span, events: Sequence[Event]) -> Facts | None:
+    if not any(key.startswith(_CONTENT) for key in span.attributes):
+        return None
+    facts = genai.read(span, events, MODEL)
+    facts.tools += (Flattened(span, "llm.request.functions."),)
+    return facts
 
 
 def _add_entity(facts: Facts, kind: Kind) -> None:

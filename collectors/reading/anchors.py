@@ -20,12 +20,12 @@ def anchor_of(run: Run, tree: Tree) -> str:
     if run.agent is not None:
         return run.agent.span.span_id
     first, last = _holder(run.models[0].span, tree), _holder(run.models[-1].span, tree)
-    if first == last or first not in tree.spans or last not in tree.spans:
+    if first == last or first not in tree.spans:
         return first
-    shared = {last, *(span.span_id for span in tree.above(tree.spans[last]))}
-    return next(
-        (span.span_id for span in (tree.spans[first], *tree.above(tree.spans[first])) if span.span_id in shared), first
-    )
+    line = [tree.spans[first], *tree.above(tree.spans[first])]
+    shared = {last, *(span.span_id for span in tree.above(run.models[-1].span))}
+    top = line[-1].parent_id if tree.is_orphan(line[-1]) else first
+    return next((span.span_id for span in line if span.span_id in shared), top)
 
 
 def _holder(span: Span, tree: Tree) -> str:

@@ -56,8 +56,8 @@ class Calls:
     def _add_asked(self) -> None:
         for step, speaker in enumerate(self._run.models or filter(None, [self._run.agent])):
             if (reply := speaker.reply()) is not None:
-                wave = 0  # One span may hold a whole loop.
-                for said in reply.messages:
+                wave = 0  # One span may hold a whole loop, and an agent's may repeat the turns before.
+                for said in reply.messages[reply.request_index() + 1 :]:
                     for call in said.calls:
                         if call.name:
                             self._add(call, (step, 1, wave))
@@ -124,8 +124,8 @@ class Calls:
             twin = next((tools[at] for at in nearby if at in kept and _are_twins(tools[at], tool)), None)
             if twin is not None:
                 absorb_tool(twin, tool)
-            elif (index := self._renamed(tool, unspanned.get(call.step, []))) is not None:
-                spans[index] = tool
+            elif (renamed := self._renamed(tool, unspanned.get(call.step, []))) is not None:
+                spans[renamed] = tool
                 kept.add(position)
             else:
                 wave += tool.span.start_ns >= busy_until

@@ -15,17 +15,25 @@ MAX_CANDIDATES = 32
 
 
 def merge_models(models: list[Facts], tree: Tree) -> list[Facts]:
-    """Takes the model calls of one agent, in order."""
+    """Takes the model calls of a trace, in order."""
     if not any(map(_may_repeat, models, models[1:])):
         return models
     kept: list[Facts] = []
     for model in _without_nested(models, tree):
-        twin = next((earlier for earlier in kept[-MAX_TWINS:] if _are_twins(earlier, model)), None)
-        if twin is None:
+        recent = range(len(kept) - 1, max(len(kept) - MAX_CANDIDATES, 0) - 1, -1)
+        index = next((index for index in recent if _are_twins(kept[index], model)), None)
+        if index is None:
             kept.append(model)
         else:
-            _absorb_model(twin, model)
+            twin, kept[index] = sorted((model, kept[index]), key=lambda facts: _depth(facts, tree))
+            _absorb_model(kept[index], twin)
     return kept
+
+
+def _depth(model: Facts, tree: Tree) -> tuple[int, str]:
+    """A client's instrumentor may not know the framework's spans. The twin under the innermost agent is kept."""
+    owner = tree.owner(model.span)
+    return (owner.span.start_ns, owner.span.span_id) if owner else (-1, "")
 
 
 def _may_repeat(first: Facts, second: Facts) -> bool:
@@ -79,7 +87,7 @@ def _recorder(model: Facts) -> tuple[str, str]:
 def _gist(model: Facts) -> list[str]:
     reply = model.reply()
     messages = reply.messages if reply else []
-    return [word for said in messages for word in [call.name for call in said.calls] or [said.text] if word]
+    return [word for said in messages for word in [call.name for call in said.calls] or [said.text or ""] if word]
 
 
 def _absorb_model(model: Facts, twin: Facts) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 from spanjudge.collectors.dialects.content.transcript import Transcript
 from spanjudge.collectors.dialects.content.values import as_text, decode
 from spanjudge.collectors.dialects.facts import AGENT, STEP, Facts, first_value
-from spanjudge.collectors.otlp.limits import CUT_MARK
 from spanjudge.collectors.reading.failures import error_of, failure_of, is_pause
 from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.reading.tree import Tree
@@ -35,13 +34,11 @@ def set_answer(turn: Turn, run: Run, holder: Facts | None) -> None:
         turn.answer, turn.finish_reason = None if given is None else as_text(given), "stop"
         return
     if reply is not None and not wants_tools:
-        turn.answer, turn.answer_cut = _conclusion(reply), reply.partial and reply.cut_at > 0
+        turn.answer, turn.answer_cut = _conclusion(reply), reply.cut_at > 0
         if not turn.answer and (reply.partial or reply.unseen or turn.user_input is None):
             turn.answer = None  # An empty reply proves nothing where content is missing anyway.
     if (turn.answer is None or turn.answer_cut) and holder is not None and run.last:
         _take_holders_answer(turn, holder, wants_tools)
-    if turn.answer and turn.answer.endswith(CUT_MARK):
-        turn.answer_cut = True
 
 
 def _take_holders_answer(turn: Turn, holder: Facts, wants_tools: bool) -> None:

@@ -1,7 +1,7 @@
 """What a turn lacks, and why."""
 
+from spanjudge.collectors.dialects.content.limits import cut_endings, ends_cut, length_limit
 from spanjudge.collectors.dialects.content.transcript import Transcript
-from spanjudge.collectors.otlp.limits import CUT_MARK
 from spanjudge.collectors.reading.failures import failure_of
 from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.reading.tree import Tree
@@ -10,11 +10,12 @@ from spanjudge.collectors.turn import Gap, Turn
 
 def note_gaps(turn: Turn, run: Run, opening: Transcript | None, tree: Tree) -> None:
     """`opening` is the prompt in which the request was found."""
-    last = run.models[-1] if run.models else None
-    prompt, reply = (last.prompt(), last.reply()) if last else (None, None)
-    if limit := (prompt.cut_at if prompt else 0) or (reply.cut_at if reply else 0):
-        _mark_texts_of_length(turn, limit)
-    evidence_cut = _texts_cut(turn, limit)
+    limit = _limit(run)
+    spans = (
+        [facts.span for facts in (*run.models, *run.tools, run.agent if run.last else None) if facts] if limit else []
+    )
+    endings = cut_endings(spans, limit) if limit else ()
+    evidence_cut = _mark_cuts(turn, endings) or (limit > 0 and bool(run.models[-1].span.events))
     cut = evidence_cut or turn.answer_cut or limit > 0 or any(call.arguments_cut for call in turn.tool_calls)
     dropped = any(facts.span.dropped_attributes for facts in run.models + run.tools)
     gaps = turn.gaps
@@ -77,21 +78,27 @@ def _prompt_is_known(turn: Turn, run: Run, opening: Transcript | None) -> bool:
     return len(steps) >= len(run.models) - 1 or all(model.reply() or failure_of(model) for model in run.models[:-1])
 
 
-def _mark_texts_of_length(turn: Turn, limit: int) -> None:
-    """An SDK cuts text without a sign. Cut JSON gives its limit away."""
-    if turn.answer is not None and len(turn.answer) == limit:
-        turn.answer_cut = True
-    for call in turn.tool_calls:
-        if type(call.result) is str and len(call.result) == limit:
-            call.result_cut = True
+def _limit(run: Run) -> int:
+    """The length at which the SDK cut values, or 0. The last prompt is the longest, so it shows that first."""
+    if not run.models:
+        return 0
+    last = run.models[-1]
+    prompt, reply = last.prompt(), last.reply()
+    if known := (prompt.cut_at if prompt else 0) or (reply.cut_at if reply else 0):
+        return known
+    return length_limit(last.span) if prompt is None or prompt.pieced else 0
 
 
-def _texts_cut(turn: Turn, limit: int) -> bool:
+def _mark_cuts(turn: Turn, endings: tuple[str, ...]) -> bool:
+    """Marks the texts that end as a cut value does. True if the model saw one of them."""
+    turn.answer_cut |= ends_cut(turn.answer, endings)
     texts, calls = [turn.user_input, turn.system_instructions, *turn.context], turn.tool_calls.copy()
     for message in turn.history:
         texts.append(message.text)
         calls += message.tool_calls
-    for text in texts:
-        if text and (len(text) == limit or text.endswith(CUT_MARK)):
-            return True
-    return any(call.result_cut for call in calls)
+    seen = False
+    for call in calls:
+        call.arguments_cut |= ends_cut(call.raw_arguments, endings)
+        call.result_cut |= ends_cut(call.result, endings)
+        seen |= call.result_cut
+    return seen or any(ends_cut(text, endings) for text in texts)

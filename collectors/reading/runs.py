@@ -59,26 +59,26 @@ class Run(msgspec.Struct, gc=False, eq=False):
 
 def find_runs(tree: Tree) -> list[Run]:
     runs: dict[str, Run] = {}
-    tools, agents = [], []
+    models, tools, agents = [], [], []
     for facts in tree.facts.values():
         if facts.kind is MODEL:
-            _run_of(facts, tree, runs).models.append(facts)
-            if facts.agent is None and (step := tree.facts.get(facts.span.parent_id)) and step.kind is STEP:
-                facts.agent = step.agent
+            models.append(facts)
         elif facts.kind is TOOL:
             tools.append(facts)
         elif facts.kind is AGENT:
             agents.append(facts)
+    for model in merge_models(models, tree):
+        _run_of(model, tree, runs).models.append(model)
+        if model.agent is None and (step := tree.facts.get(model.span.parent_id)) and step.kind is STEP:
+            model.agent = step.agent
     for key, run in list(runs.items()):
-        if len(run.models) > 1:
-            run.models = merge_models(run.models, tree)
         if run.owner is not None and run.owner.kind is TOOL and not any(map(_is_agentic, run.models)):
             del runs[key]  # How a tool does its work is its own affair.
     for tool in merge_nested_tools(tools, tree, runs.keys()):
         _run_of(tool, tree, runs).tools.append(tool)
     found = [run for run in runs.values() if run.models]
     idle = [agent for agent in agents if agent.span.span_id not in runs or not runs[agent.span.span_id].models]
-    return found + _unseen(idle, runs, tree) if idle else found
+    return found + _unseen(idle, models, runs, tree) if idle else found
 
 
 def _run_of(facts: Facts, tree: Tree, runs: dict[str, Run]) -> Run:
@@ -94,9 +94,9 @@ def _is_agentic(model: Facts) -> bool:
     return bool(offer and offer.tools) or model.asks_for_tools()
 
 
-def _unseen(agents: list[Facts], runs: dict[str, Run], tree: Tree) -> list[Run]:
+def _unseen(agents: list[Facts], models: list[Facts], runs: dict[str, Run], tree: Tree) -> list[Run]:
     """Agents whose model calls no one recorded. One with a model call anywhere beneath it is only a wrapper."""
-    above_models = _ancestors([run.models[0] for run in runs.values() if run.models], tree)
+    above_models = _ancestors(models, tree)
     above_agents = _ancestors(agents, tree)
     found = []
     for agent in agents:

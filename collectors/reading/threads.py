@@ -22,21 +22,12 @@ def split(run: Run) -> list[Run]:
     return turns
 
 
-def request_index(prompt: Transcript) -> int:
-    """Where the last user message stands, or -1."""
-    messages = prompt.messages
-    for index in range(len(messages) - 1, -1, -1):
-        if messages[index].role == "user":
-            return index
-    return -1
-
-
 def _is_one_loop(models: list[Facts]) -> bool:
     """The usual case, which needs only the last prompt: each earlier call asked for tools, and has its step there."""
     prompt = models[-1].prompt()
     if prompt is None or prompt.partial or models[0].agent != models[-1].agent:
         return False
-    steps = sum([bool(said.calls) for said in prompt.messages[request_index(prompt) + 1 :]])
+    steps = sum([bool(said.calls) for said in prompt.messages[prompt.request_index() + 1 :]])
     return steps >= len(models) - 1 and all(map(Facts.asks_for_tools, models[:-1]))
 
 
@@ -70,7 +61,7 @@ def _threads(models: list[Facts], one_agent: bool) -> list[list[Facts]]:
         thread = by_call.pop(_last_call(prompt), None)
         if thread is None or thread[-1].agent != model.agent:
             thread = by_request.get(request) if request else threads[-1] if threads else None
-            if thread and not one_agent and _has_answered(thread[-1]) and not _carries_on(prompt):
+            if thread and not one_agent and _starts_afresh(prompt if request else None, thread[-1]):
                 thread = None
         if thread is None:
             threads.append(thread := [])
@@ -104,15 +95,15 @@ def _call_ids(model: Facts) -> list[str | None]:
     return [call.id for said in reply.messages for call in said.calls] if reply else []
 
 
-def _has_answered(model: Facts) -> bool:
-    if failure_of(model) is not None or model.asks_for_tools():
+def _starts_afresh(prompt: Transcript | None, previous: Facts) -> bool:
+    """Whether the same words are another request, rather than a retry or the next step."""
+    if failure_of(previous) is not None:
         return False
-    reply = model.reply()
-    return any(said.text for said in reply.messages) if reply and model.prompt() else bool(model.finish_reason)
-
-
-def _carries_on(prompt: Transcript | None) -> bool:
-    return prompt is not None and any(said.role == "assistant" for said in prompt.messages[request_index(prompt) + 1 :])
+    if prompt is None:
+        return not previous.asks_for_tools() and bool(previous.finish_reason or previous.reply())
+    reply = previous.reply()
+    replied = reply is None or any(said.text or said.calls for said in reply.messages)
+    return replied and prompt.request_index() == len(prompt.messages) - 1
 
 
 def _share_tools(tools: list[Facts], turns: list[Run]) -> None:

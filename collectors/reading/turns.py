@@ -12,7 +12,6 @@ from spanjudge.collectors.reading.labels import Labels, environment_of, service_
 from spanjudge.collectors.reading.outcomes import settle_earlier
 from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.reading.sub_agents import Others, add_sub_agents, caller_of
-from spanjudge.collectors.reading.threads import request_index
 from spanjudge.collectors.reading.tools import set_tools
 from spanjudge.collectors.reading.tree import Tree
 from spanjudge.collectors.span import Span
@@ -105,12 +104,12 @@ def _blank_turn(run: Run, anchor_id: str, anchor: Span, agent: str) -> Turn:
 def _opening(run: Run, last: Transcript | None) -> tuple[Transcript | None, int]:
     """The prompt that best shows the request, and where in it that stands."""
     if last is not None and not last.partial:
-        start = request_index(last)
+        start = last.request_index()
         # Unless it holds every step since, its last user message may be the framework's, and not the request.
         if start >= 0 and len(last.messages) - start >= len(run.models) and last.messages[start].text is not None:
             return last, start
     prompts = [facts.prompt() for facts in (*run.models[:1], *filter(None, [run.agent if run.first else None]))]
-    found = [(prompt, start) for prompt in prompts if prompt and (start := request_index(prompt)) >= 0]
+    found = [(prompt, start) for prompt in prompts if prompt and (start := prompt.request_index()) >= 0]
     for prompt, start in found:
         if not prompt.partial and prompt.messages[start].text is not None:
             return prompt, start
@@ -126,7 +125,7 @@ def _same_request(last: Transcript, opening: Transcript | None, start: int) -> i
         request = opening.messages[start]
         if start < len(last.messages) and last.messages[start] == request:
             return start
-    return len(last.messages) if last.partial else request_index(last)
+    return len(last.messages) if last.partial else last.request_index()
 
 
 def _history(messages: list[Said], context: list[str]) -> list[Message]:

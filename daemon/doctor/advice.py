@@ -164,6 +164,8 @@ ABSTENTIONS: dict[str, Advice] = {
     "expired": Advice("Tasks waited too long for the model.", "Lower the sample rate, or raise the caps."),
     "crashed": Advice("The judge raised an exception.", "`spanjudge dead-letters` shows it."),
 }
+HIDDEN_WITH_CONTENT = ("no_answer", "no_calls", "no_tool_calls", "no_results", "no_tool_schemas")
+"""What a judge may say of a turn whose content is off, since it can't tell."""
 ALSO_KNOWN_AS = {"no_tool_definitions": Gap.NO_TOOL_SCHEMAS.value}
 UNKNOWN = Advice("No verdict was reached.", "`spanjudge eval --json` on such a trace gives the judge's own reason.")
 

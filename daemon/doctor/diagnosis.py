@@ -60,7 +60,7 @@ class Diagnosis(msgspec.Struct):
 def diagnose(samples: Iterable[Sample]) -> Diagnosis:
     """Takes the samples of `/metrics`, or any that are labelled like them, and ignores what it has no use for."""
     by_agent: defaultdict[tuple[str, str, str], list[Sample]] = defaultdict(list)
-    others = []
+    others: list[Sample] = []
     for sample in samples:
         if sample.metric.kind == "counter" and sample.value > 0:
             key = sample.labels.get("service", ""), sample.labels.get("environment", ""), sample.labels.get("agent", "")
@@ -97,6 +97,9 @@ def _agent_report(report: AgentReport, samples: list[Sample]) -> AgentReport:
     report.judges = [judges[name] for name in sorted(judges)]
 
     gaps = _totals(samples, catalog.GAPS, "reason", "instrumentation")
+    if _totals(samples, catalog.GAPS, "reason").get((Gap.NO_CONTENT,), 0) >= report.turns > 0:
+        for reason in advice.HIDDEN_WITH_CONTENT:
+            blocked[Gap.NO_CONTENT].update(blocked.pop(reason, ()))
     for (gap, scope), count in gaps.items():
         # With content off, schemas usually go too, and come back with it.
         hidden = gap == Gap.NO_TOOL_SCHEMAS and gaps.get((Gap.NO_CONTENT, scope), 0) >= count

@@ -36,13 +36,13 @@ def read_transcript(value: Any, role: Role) -> Transcript | None:
         content = salvage(content) if content[0] in "[{" else content
     if type(content) is str:
         if not is_hidden(content):
-            transcript.messages.append(Said(role, content))
+            _read_message({"content": content}, role, transcript)
     else:
         _read(content, role, transcript, MAX_DEPTH)
     if not transcript.messages:
         return transcript if transcript.partial else None
     if transcript.cut_at:
-        _mark_cut(transcript)
+        _mark_cut(transcript, str(value))
     return transcript
 
 
@@ -198,13 +198,14 @@ def _read_tool_message(message: dict[str, Any], content: Any, transcript: Transc
     transcript.answer(message.get("tool_call_id") or message.get("id"), message.get("name"), content, failed)
 
 
-def _mark_cut(transcript: Transcript) -> None:
-    """The cut fell in the last call's arguments or in the last result, and half of either is not the whole."""
-    calls = next((said.calls for said in reversed(transcript.messages) if said.calls), [])
-    if not calls or not transcript.messages[-1].calls:
-        return
-    answered = [call for call in calls if call.has_result]
-    if answered:
+def _mark_cut(transcript: Transcript, text: str) -> None:
+    """The cut fell in the last call or in the last result, and half of either is not the whole."""
+    calls = transcript.messages[-1].calls
+    if answered := [call for call in calls if call.has_result]:
         answered[-1].result_cut = True
-    else:
-        calls[-1].arguments, calls[-1].arguments_cut = None, True
+    elif calls and text.endswith(calls[-1].name):
+        calls.pop()
+    elif calls:
+        call = calls[-1]
+        call.arguments, call.arguments_cut = None, True
+        call.id = None if text.endswith(call.id or "") else call.id

@@ -32,6 +32,8 @@ class Transcript(msgspec.Struct, gc=False):
     """Some of it was dropped or cut."""
     cut_at: int = 0
     """The length at which its attribute was cut, if it was."""
+    pieced: bool = False
+    """It was put together from several values, any of which may have been cut unnoticed."""
     unseen: bool = False
     """It holds more than text, such as an image."""
     history_elsewhere: bool = False
@@ -42,10 +44,18 @@ class Transcript(msgspec.Struct, gc=False):
     _answered: int = 0
     """How many of those, from the first on, have a result."""
 
+    def request_index(self) -> int:
+        """Where the last user message stands, or -1."""
+        index = len(self.messages) - 1
+        while index >= 0 and self.messages[index].role != "user":
+            index -= 1
+        return index
+
     def ask(self, said: Said, call: ToolCall) -> None:
         if call.id:
-            if said.calls and self._by_id.get(call.id) == call:
-                return  # Some instrumentations write each call in two places.
+            if said.calls and (twin := self._by_id.get(call.id)) and _repeats(call, twin):
+                twin.arguments = call.arguments if twin.arguments is None else twin.arguments
+                return
             self._by_id[call.id] = call
         # Calls that were made together may come one to a message, so only a result ends a step.
         if not said.calls and self._waiting and (self._waiting[0].has_result or not self._follows_call(said)):
@@ -72,3 +82,9 @@ class Transcript(msgspec.Struct, gc=False):
             if not call.has_result and (not name or name == call.name) and not (call_id and call.id):
                 return call
         return None
+
+
+def _repeats(call: ToolCall, twin: ToolCall) -> bool:
+    """Some instrumentations write each call in two places, and some models give every call the same id."""
+    alike = call.arguments == twin.arguments or call.arguments is None or twin.arguments is None
+    return call.name == twin.name and alike and not twin.has_result

@@ -90,8 +90,6 @@ def unflatten(attributes: Attributes, prefix: str) -> list[Any] | None:
                 if type(child := node.get(step)) is not dict:
                     child = node[step] = {}
                 node = child
-            if leaf == "arguments" and type(value) is str and decode(value) is value and is_cut(value):
-                value = value.removesuffix(CUT_MARK) + CUT_MARK  # The attribute was cut; the model is not to blame.
             node.setdefault(leaf, value.copy() if type(value) is dict else value)
     return _numbered(root, MAX_KEY_DEPTH) or None
 
