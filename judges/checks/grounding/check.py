@@ -1,14 +1,15 @@
+"""Walks a turn in the order in which the model saw it."""
+
 from collections.abc import Iterator
 
 from spanjudge.collectors.turn import Gap, ToolCall, Turn
 from spanjudge.judges.checks.abstaining import EVIDENCE_MISSING, NO_VALUES, TOO_LARGE, loss
 from spanjudge.judges.checks.grounding.claims import Claim, in_answer
 from spanjudge.judges.checks.grounding.evidence import Evidence, Source, TooLarge
-from spanjudge.judges.checks.grounding.intended import intended
+from spanjudge.judges.checks.grounding.faults import fault_for
 from spanjudge.judges.checks.grounding.tracing import Tracer
 from spanjudge.judges.checks.grounding.values import Identifier, Number
-from spanjudge.judges.checks.paths import field_of, path_of
-from spanjudge.judges.checks.wording import capped, excerpt
+from spanjudge.judges.checks.wording import capped
 from spanjudge.judges.verdict import Fault, Verdict
 
 LONGEST_STUMP = 20
@@ -30,7 +31,7 @@ class Grounding:
         abstention = None
         try:
             for claim in _untraced(turn, evidence, tracer, bool(earlier)):
-                faults.append(_fault(turn, claim, evidence))
+                faults.append(fault_for(turn, claim, evidence.index()))
         except TooLarge:
             abstention = Verdict.not_applicable(TOO_LARGE, "The turn holds too many values to trace")
         except _NotRecorded:
@@ -109,26 +110,3 @@ def _was_recorded(call: ToolCall) -> bool:
 def _evidence_missing(turn: Turn, calls: list[ToolCall]) -> Verdict:
     cause = loss(turn, Gap.VALUES_CUT if any(call.result_cut for call in calls) else EVIDENCE_MISSING)
     return Verdict.not_applicable(cause, "The model was shown something that was not recorded whole")
-
-
-def _fault(turn: Turn, claim: Claim, evidence: Evidence) -> Fault:
-    quote = claim.quote[:200]
-    fault = Fault(kind="fabricated", message="", where="claim", quote=quote, actual=quote, call=claim.call)
-    subject = f"The answer says {quote}"
-    if claim.call is not None:
-        fault.where, fault.tool, fault.field = "use", turn.tool_calls[claim.call].name, field_of(claim.steps)
-        subject = f"{fault.tool} was given {quote} as {excerpt(path_of(claim.steps))}"
-    if (place := claim.meant or intended(claim, evidence.index())) is None:
-        fault.message = f"{subject}, which nothing earlier supports"
-        return fault
-    origin, path = place.source, excerpt(path_of(place.steps))
-    fault.kind, fault.source = "mismatch", origin.call
-    fault.expected = place.shown[:200] if isinstance(place.shown, str) else place.shown
-    fault.path = path if origin.call is not None else None
-    if claim.call is None:
-        fault.tool, fault.field = origin.tool, field_of(place.steps)
-    giver = (
-        f"{origin.tool} returned" if origin.tool else "the user said" if origin.role == "user" else "the context has"
-    )
-    fault.message = f"{subject}, but {giver} {fault.expected}" + (f" at {path}" if path else "")
-    return fault

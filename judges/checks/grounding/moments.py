@@ -133,7 +133,7 @@ def _durations(index: Index, nearby: Sequence[Number], size: float, roles: tuple
     for value, unit in given:
         unit = "day" if unit in ("business", "working") else unit.rpartition("_")[2]
         seconds = SECONDS.get(unit) or (60 if unit == "duration" else 30 * SECONDS["day"] if "month" in unit else 0)
-        if seconds and (length := value * seconds / size) >= 1:
+        if 1 <= (length := value * seconds / size) < 10**6:
             yield length
 
 

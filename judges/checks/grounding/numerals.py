@@ -15,11 +15,11 @@ _NUMBER = re.compile(
     r"|\d+)(?:\.\d+|(?(group),\d+|(?<!\d,\d)(?<!\d,\d\d),\d+(?![,.]?\d)))?)(?:[eE](?P<exponent>[+-]?\d\d?)\b)?"
     r"(?:(?P<gap>[ \xa0\u202f-]?)(?P<word>[%％$€£¥₹₩₽₺¢万萬億亿千만억円元원]|°[CF]?|km/h|m/s|[^\W\d_]{1,12}))?"
 )
-_CURRENCY_SIGNS = "$€£¥₹₩₽₺"
+CURRENCY_SIGNS = "$€£¥₹₩₽₺"
 _CURRENCY_CODES = vocabulary("usd eur gbp jpy cny inr chf cad aud nzd brl mxn sek nok dkk pln krw rub sgd hkd")
 _CURRENCIES = {
     *_CURRENCY_CODES,
-    *_CURRENCY_SIGNS,
+    *CURRENCY_SIGNS,
     *vocabulary("dollar dollars euro euros yen rupees francs 円 元 원 руб"),
 }
 _UNITS = dict.fromkeys(_CURRENCIES, "money") | {
@@ -60,7 +60,7 @@ def read_number(text: str, at: int) -> Number:
         readings = (_reading(f"0.{digits}"),)
     unit, end = _UNITS.get(word, word), match.end("digits")
     before = text[max(0, at - 4) : at].rstrip(" \xa0-")
-    if before and (before[-1] in _CURRENCY_SIGNS or before[-3:].lower() in _CURRENCY_CODES):
+    if before and (before[-1] in CURRENCY_SIGNS or before[-3:].lower() in _CURRENCY_CODES):
         unit = "money"
     if match["exponent"]:
         readings, end = _scaled(readings, 10.0 ** int(match["exponent"])), match.end("exponent")

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +8,7 @@ from hypothesis import strategies as st
 from spanjudge.collectors.turn import Gap, Message, ToolDefinition
 from spanjudge.judges.checks.grounding import Grounding
 from tests.support.checked_turns import call, turn
+from tests.support.places import SHARED, SPANJUDGE
 
 judge = Grounding().judge
 
@@ -144,7 +148,12 @@ def test_a_fault_in_the_answer_points_at_the_value_that_was_meant():
     (fault,) = verdict.faults
     assert (fault.where, fault.kind, fault.quote, fault.expected) == ("claim", "mismatch", "68.40", 86.4)
     assert (fault.source, fault.path, fault.tool, fault.field) == (1, "orders[0].total", "get_order", "total")
-    assert verdict.reason == "The answer says 68.40, but get_order returned 86.4 at orders[0].total"
+    assert verdict.reason == "The answer says €68.40, but get_order returned 86.4 at orders[0].total"
+
+
+def test_cents_quoted_as_dollars_read_as_the_fault_they_are():
+    verdict = answered({"amount_cents": 2259}, "You get $2,259.00 back.")
+    assert verdict.reason == "The answer says $2,259.00, but lookup returned 2259 cents at amount_cents"
 
 
 def test_an_invented_argument_is_one_fault_though_the_tool_and_the_answer_repeat_it():
@@ -293,13 +302,14 @@ def nested(depth):
     ("result", "answer", "outcome"),
     [
         ({"a": float("nan"), "b": float("inf"), "c": 10**5000, "d": "\ud800", "e": 86.4}, "\ud800 €86.40", "pass"),
+        ({"days": 1e308}, "on May 5", "fail"),
         ({"e": 86.4}, "9" * 100_000, "fail"),
         (nested(5000), "$77.250", "not_applicable"),
         (list(range(100_000)), "$0.125", "not_applicable"),
         ("word " * 400_000 + "ORD-48213", "ORD-48213", "pass"),
         ({}, " ".join(f"${n}.17" for n in range(1000, 30_000)), "fail"),
     ],
-    ids=["not JSON", "long number", "deep", "many numbers", "megabytes", "many claims"],
+    ids=["not JSON", "endless wait", "long number", "deep", "many numbers", "megabytes", "many claims"],
 )
 def test_hostile_turns_get_a_small_verdict(result, answer, outcome):
     verdict = answered(result, answer)
@@ -328,3 +338,11 @@ def test_any_text_is_judged_and_a_copy_of_the_result_never_fails(result, answer,
     for fault in judge(turn(*calls, answer=answer, user_input=result)).faults:
         assert fault.quote in answer or fault.field == "amount"
     assert answered(result, result).result != "fail"
+
+
+if SHARED.exists():
+
+    def test_few_false_alarms_and_most_faults_caught_on_public_data():
+        exam = [sys.executable, SHARED / "datasets/grounding_exam.py", "--", SPANJUDGE]
+        done = subprocess.run(exam, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stdout + done.stderr

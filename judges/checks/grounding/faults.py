@@ -1,12 +1,16 @@
-"""Guesses which value the agent meant, so that a person sees the two side by side. It never decides a verdict."""
+"""Words a fault, and guesses which value the agent meant. The guess never decides a verdict."""
 
 import re
 from collections.abc import Iterator
 
-from spanjudge.judges.checks.grounding.claims import Claim
+from spanjudge.collectors.turn import Turn
+from spanjudge.judges.checks.grounding.claims import SMALL, Claim
 from spanjudge.judges.checks.grounding.evidence import Index, Place, squashed
+from spanjudge.judges.checks.grounding.numerals import CURRENCY_SIGNS
 from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time
-from spanjudge.judges.checks.paths import field_of
+from spanjudge.judges.checks.paths import field_of, path_of
+from spanjudge.judges.checks.wording import MAX_EXCERPT, excerpt
+from spanjudge.judges.verdict import Fault
 
 MOST_COMPARED = 2000
 LIKELY = 0.5
@@ -16,7 +20,30 @@ _WORD = re.compile(r"[A-Z]?[a-z]{3,}")
 _MONEY_FIELD = re.compile(r"money|total|price|amount|cost|balance|fee|cents")
 
 
-def intended(claim: Claim, index: Index) -> Place | None:
+def fault_for(turn: Turn, claim: Claim, index: Index) -> Fault:
+    quote = claim.quote[:MAX_EXCERPT]
+    fault = Fault(kind="fabricated", message="", where="claim", quote=quote, actual=quote, call=claim.call)
+    sign = claim.before(1) if claim.before(1) in CURRENCY_SIGNS else ""
+    subject = f"The answer says {sign}{quote}"
+    if claim.call is not None:
+        fault.where, fault.tool, fault.field = "use", turn.tool_calls[claim.call].name, field_of(claim.steps)
+        subject = f"{fault.tool} was given {sign}{quote} as {excerpt(path_of(claim.steps))}"
+    if (place := claim.meant or _intended(claim, index)) is None:
+        fault.message = f"{subject}, which nothing earlier supports"
+        return fault
+    source, path, field = place.source, excerpt(path_of(place.steps)), field_of(place.steps)
+    fault.kind, fault.source = "mismatch", source.call
+    fault.expected = place.shown[:MAX_EXCERPT] if isinstance(place.shown, str) else place.shown
+    fault.path = path if source.call is not None else None
+    if claim.call is None:
+        fault.tool, fault.field = source.tool, field
+    giver = f"{source.tool} returned" if source.tool else "the user said" if source.role == "user" else "it was shown"
+    unit = " cents" if field and field.lower().endswith("cents") else ""
+    fault.message = f"{subject}, but {giver} {fault.expected}{unit}" + (f" at {path}" if path else "")
+    return fault
+
+
+def _intended(claim: Claim, index: Index) -> Place | None:
     field = field_of(claim.steps)
     context = (field or claim.text[max(0, claim.value.start - 40) : claim.value.end + 20]).lower()
     best, highest = None, LIKELY
@@ -42,7 +69,7 @@ def _likenesses(claim: Claim, index: Index) -> Iterator[tuple[Place, float]]:
             wanted = value.readings[0].value
             digits = _significant(wanted)
             for known_value, unit, place in index.figures[-MOST_COMPARED:]:
-                if known_value > 12 or wanted < 100:
+                if known_value > SMALL or wanted < 100:
                     closeness = min(wanted, known_value) / (max(wanted, known_value) or 1)
                     money = value.unit in ("money", "cents") and bool(_MONEY_FIELD.search(unit))
                     yield place, 0.7 * _likeness(digits, _significant(known_value)) + 0.25 * closeness + 0.4 * money
