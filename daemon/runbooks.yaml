@@ -94,7 +94,7 @@
   steps:
     - List them with `spanjudge dead-letters`, and read the error.
     - Mend or remove the plug-in that failed. If spanjudge itself failed, report it with the error.
-    - Retry them with the same command before they expire.
+    - Run `spanjudge dead-letters retry` before they expire.
 
 - name: SpanjudgeBacklogOld
   meaning: >-
