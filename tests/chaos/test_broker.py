@@ -57,6 +57,6 @@ def test_sigterm_ends_it_in_time_while_the_broker_is_away(make_fleet, kafka, mod
     with fleet.sending():
         with outage(fleet, kafka, kind):
             time.sleep(1)
-            fleet.stop(daemon)
+            fleet.stop(daemon, within=10)
         daemon.start()
     fleet.assert_exact()

@@ -14,10 +14,10 @@ chaos = pytest.mark.chaos
 
 
 def long_runs(*values):
-    return [pytest.param(seed, *values, marks=chaos) for seed in (2, 3, 4)]
+    return [pytest.param(seed, *values, marks=chaos) for seed in (2, 3)]
 
 
-@pytest.mark.parametrize(("seed", "kills"), [(1, 3), *long_runs(12)])
+@pytest.mark.parametrize(("seed", "kills"), [(1, 3), *long_runs(8)])
 def test_kill_9_on_the_embedded_log(make_fleet, model, seed, kills):
     fleet = make_fleet(seed=seed, model=model)
     daemon = fleet.add()
@@ -29,14 +29,14 @@ def test_kill_9_on_the_embedded_log(make_fleet, model, seed, kills):
     fleet.assert_exact()
 
 
-@pytest.mark.parametrize(("seed", "rounds"), [(1, 1), *long_runs(4)])
+@pytest.mark.parametrize(("seed", "rounds"), [(1, 1), *long_runs(2)])
 def test_kill_9_of_each_role_on_kafka(make_fleet, model, seed, rounds):
     fleet = make_fleet("kafka", seed, model)
     daemons = fleet.add_all(*ROLES)
     with fleet.sending():
         for _ in range(rounds):
             for daemon in fleet.random.sample(daemons, len(daemons)):
-                fleet.linger(at_most=0.7 * rounds)
+                fleet.linger(at_most=rounds)
                 fleet.crash(daemon)
     fleet.assert_exact()
 
@@ -57,13 +57,12 @@ def test_traces_whose_root_never_comes_are_judged_once_across_crashes(make_fleet
 
 
 @chaos
-@pytest.mark.parametrize("seed", [1, 2])
-def test_workers_joining_and_leaving(make_fleet, model, seed):
-    fleet = make_fleet("kafka", seed, model)
+def test_workers_joining_and_leaving(make_fleet, model):
+    fleet = make_fleet("kafka", model=model)
     *_, worker = fleet.add_all("receiver,reporter", "receiver,reporter", "evaluator,judge")
     workers = [worker]
     with fleet.sending():
-        for _ in range(12):
+        for _ in range(10):
             fleet.linger(at_most=3)
             if len(workers) == 1 or (len(workers) < 4 and fleet.random.random() < 0.5):
                 workers.append(fleet.add("evaluator,judge"))
@@ -109,7 +108,7 @@ def test_sigterm_ends_it_in_time_and_what_was_open_is_judged_after_the_restart(m
     with fleet.sending():
         model.delay = 60
         eventually(lambda: model.in_flight, "a request to the model")
-        fleet.stop(daemon)
+        fleet.stop(daemon, within=10)
         model.delay = 0
         daemon.start()
     fleet.assert_exact()

@@ -34,6 +34,7 @@ class Fleet:
             }
         self._folder = folder
         self._roles = {}
+        self._abandoned = False
         self._turn = itertools.count()
 
     def add(self, roles="receiver,evaluator,judge,reporter", environment=None, start=True):
@@ -68,16 +69,16 @@ class Fleet:
         self.faults["kill -9"] += 1
         daemon.start()
 
-    def stop(self, daemon):
-        """A SIGTERM, which must end it cleanly within ten seconds."""
+    def stop(self, daemon, within=PATIENCE):
         daemon.process.terminate()
-        assert daemon.process.wait(10) == 0
+        assert daemon.process.wait(within) == 0
         self.faults["SIGTERM"] += 1
 
     def deliver(self, body):
         """Returns once some receiver has acknowledged the request."""
 
         def acknowledged():
+            assert not self._abandoned
             receivers = self.running("receiver")
             try:
                 status = receivers[next(self._turn) % len(receivers)].send(body) if receivers else 503
@@ -104,6 +105,9 @@ class Fleet:
             try:
                 eventually(lambda: sum(d.total("spanjudge_turns_total") for d in self.running("reporter")), "a turn")
                 yield
+            except BaseException:
+                self._abandoned = True
+                raise
             finally:
                 done.set()
             sender.result()

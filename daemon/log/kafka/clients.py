@@ -39,9 +39,16 @@ class _LastComplaint(logging.Handler):
         self.text, self.at = record.getMessage(), time.monotonic()
 
 
+def _is_not_debris(record: logging.LogRecord) -> bool:
+    """A request that we gave up on leaves a connection or a failed task, which asyncio would report as a fault."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not (isinstance(error, KafkaError) or record.getMessage().startswith("Unclosed AIOKafkaConnection"))
+
+
 _complaint = _LastComplaint(logging.WARNING)
 logging.getLogger("aiokafka").addHandler(_complaint)
 logging.getLogger("aiokafka").propagate = False
+logging.getLogger("asyncio").addFilter(_is_not_debris)
 
 
 class Cluster:
