@@ -19,7 +19,7 @@ class SampleAgent:
     def __init__(self, address: str, version: str) -> None:
         self.version, self._chance = version, random.Random(version)
         resource = Resource({"service.name": SERVICE, "service.version": version})
-        direct = (("grpc.enable_http_proxy", 0),)
+        direct: Any = (("grpc.enable_http_proxy", 0),)
         exporter = OTLPSpanExporter(address, insecure=True, timeout=3, channel_options=direct)
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
         self._provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=500))

@@ -5,8 +5,8 @@ import logging
 import math
 import os
 import signal
-import threading
 import time
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
@@ -33,14 +33,14 @@ def run(seconds: float | None, judge_model: str | None) -> None:
     for name in [name for name in os.environ if name.startswith(("SPANJUDGE_", "OTEL_"))]:
         del os.environ[name]
     logging.getLogger("opentelemetry").setLevel(logging.CRITICAL)  # Ctrl-C stops the daemon under the last export.
-    stop = threading.Event()
+    signals: list[int] = []  # Noted and not raised, so that a second Ctrl-C can't cut the tidying short.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda received, _: signals.append(received))
     with launch(judge_model) as daemon:
-        while not stop.wait(0.1):
-            if daemon.is_ready():
-                Show(daemon, judge_model).play(stop, seconds or math.inf)
-                return
+        while not (signals or daemon.is_ready()):
+            time.sleep(0.1)
+        end = time.monotonic() + (seconds or math.inf)
+        Show(daemon, judge_model).play(lambda: not signals and time.monotonic() < end and daemon.is_ready())
 
 
 class Show:
@@ -49,7 +49,7 @@ class Show:
         self._console = Console(highlight=False, markup=False, emoji=False)
         self._explained = False
 
-    def play(self, stop: threading.Event, seconds: float) -> None:
+    def play(self, going: Callable[[], bool]) -> None:
         self._introduce()
         with contextlib.ExitStack() as stack:
             good, bad = (
@@ -58,7 +58,8 @@ class Show:
             )
             live = stack.enter_context(Live(console=self._console)) if self._console.is_terminal else None
             agent, started, printed = good, time.monotonic(), 0.0
-            while (elapsed := time.monotonic() - started) < seconds and self._daemon.is_ready():
+            while going():
+                elapsed = time.monotonic() - started
                 if agent is good and elapsed >= RELEASE_SECONDS:
                     agent = bad
                     self._say(f"\nVersion {BAD_VERSION} goes out. It raises no error, and is no slower.\n", "bold")
@@ -71,8 +72,7 @@ class Show:
                     printed = elapsed
                     self._say(f"{elapsed:3.0f} s  " + "  ".join(f"{r['judge']} {percent(r['rate'])}" for r in rates))
                 self._explain(rates)
-                if stop.wait(1):
-                    break
+                time.sleep(1)
 
     def _introduce(self) -> None:
         model = self._judge_model
@@ -94,7 +94,7 @@ class Show:
         route = "failures?" + urlencode({"service": SERVICE, "agent": AGENT, "judge": fallen["judge"]})
         if not ((found := self._daemon.read(route)) and found["changes"]):
             return
-        self._explained, latest = True, found["failures"][0]
+        self._explained, latest = True, found["groups"][0]["latest"]
         self._say(f"\n{fallen['judge']} is under its objective of {percent(fallen['objective'])}.", "bold red")
         for change in found["changes"]:
             shares = f"{percent(change['share'])} of fails, up from {percent(change['share_before'])}"

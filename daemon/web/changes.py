@@ -13,7 +13,8 @@ LATEST = 50
 """A value that is rare among this many of the newest fails is no longer the trouble."""
 LEAST_SHARE = LEAST_RISE = 0.2
 LEAST_FAILS = 3
-LEAST_EVIDENCE = 15.0
+NEARLY_ALL = 0.9
+LEAST_EVIDENCE = 18.0
 """Twice the log of the likelihood ratio. It is high because every moment and several values are tried."""
 
 
@@ -41,6 +42,12 @@ def what_changed(failures: Sequence[Failure], not_before: float) -> list[Change]
         if rises:
             changes.append(max(rises, key=lambda rise: rise[0])[1])
     return sorted(changes, key=lambda change: change.share_before - change.share)
+
+
+def in_common(failures: Sequence[Failure]) -> dict[str, str]:
+    """The version, model or tool that nearly all of them have. It is the lead when there were too few before."""
+    counts = Counter((dimension, getattr(failure, dimension)) for dimension in DIMENSIONS for failure in failures)
+    return {name: value for (name, value), count in counts.items() if value and count >= NEARLY_ALL * len(failures)}
 
 
 def _rises(

@@ -46,6 +46,9 @@ class Marks(NamedTuple):
 
     arguments: Sequence[Place] = ()
     result: Sequence[Place] = ()
+    """Where the result itself is at fault."""
+    truth: Sequence[Place] = ()
+    """Where the result was misreported."""
 
 
 def in_text(text: str, quotes: Iterable[Any] = (), extent: Extent = WHOLE) -> list[Piece]:
@@ -121,8 +124,8 @@ def marks(faults: Sequence[Fault], call: int | None) -> Marks:
     own = [fault for fault in faults if fault.call == call]
     return Marks(
         [(fault.field, fault.quote) for fault in own if fault.where == "use"],
-        [(fault.field, fault.quote or fault.actual) for fault in own if fault.where == "result"]
-        + [(fault.path, fault.expected) for fault in faults if fault.source is not None and fault.source == call],
+        [(fault.field, fault.quote or fault.actual) for fault in own if fault.where == "result"],
+        [(fault.path, fault.expected) for fault in faults if fault.source is not None and fault.source == call],
     )
 
 

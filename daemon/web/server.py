@@ -1,6 +1,7 @@
 """The web port. The probes and `/metrics` are open to all: they hold names and counts, and no content."""
 
 import itertools
+import logging
 import os
 import time
 from collections.abc import AsyncIterator, Callable
@@ -8,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from spanjudge.daemon.config.settings import split_address
 from spanjudge.daemon.metrics.exposition import expose
@@ -17,6 +19,10 @@ from spanjudge.daemon.stages.reporter import Reporter
 from spanjudge.daemon.web.site import Site
 
 MAX_POST_BYTES = 16_384
+
+# For a request that is not HTTP, aiohttp would log the line at fault, which may hold a token.
+_logger = logging.getLogger(__name__)
+_logger.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
 
 
 @dataclass
@@ -63,7 +69,7 @@ async def serve_web(probes: Probes) -> AsyncIterator[None]:
     app.router.add_get("/metrics", probes.metrics)
     app.router.add_route("*", "/{path:(?s:.*)}", Site(probes.context, probes.reporter).handle)
     tls = settings.page.tls.server_context() if settings.page.tls else None
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
+    runner = web.AppRunner(app, access_log=None, logger=_logger, shutdown_timeout=0.5)
     await runner.setup()
     try:
         try:

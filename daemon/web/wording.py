@@ -23,7 +23,8 @@ def duration(seconds: float) -> str:
 
 
 def ago(at: float) -> str:
-    return f"{duration(max(0, time.time() - at))} ago"
+    seconds = time.time() - at
+    return f"{duration(seconds)} ago" if seconds >= 5 else "just now"
 
 
 def clock(at: float) -> str:

@@ -10,7 +10,7 @@ from msgspec import Meta
 from spanjudge.daemon.store import failures as stored
 from spanjudge.daemon.store.failures import Failure, Place
 from spanjudge.daemon.store.rates import Rated
-from spanjudge.daemon.web.changes import DIMENSIONS, Change, what_changed
+from spanjudge.daemon.web.changes import DIMENSIONS, Change, in_common, what_changed
 from spanjudge.daemon.web.refusal import Refusal
 from spanjudge.daemon.web.visit import Visit
 
@@ -76,9 +76,10 @@ class Failures(msgspec.Struct, kw_only=True):
     count: int = 0
     """Before `tool`, `kind`, `model` and `version` narrow the list."""
     count_is_whole: bool = True
+    count_before: int = 0
+    """How many earlier fails they were compared with."""
     changes: list[Change] = []
     in_common: dict[str, str] = {}
-    """The version, model or tool that all the counted fails share."""
     groups: list[Group] = []
     failures: list[Failure] = []
     older: str | None = None
@@ -105,10 +106,10 @@ def failures(visit: Visit) -> Failures:
     found = [failure for _, failure in scan]
     answer.count, answer.count_is_whole, answer.groups = len(found), len(found) < SCANNED, _groups(found)
     if scan:
-        earlier = _earlier(visit, filters.result, keys, start - COMPARED_SECONDS, scan[-1][0])
+        earlier = list(_earlier(visit, filters.result, keys, start - COMPARED_SECONDS, scan[-1][0]))
+        answer.count_before = len(earlier)
         answer.changes = what_changed([*found, *earlier][::-1], start - LEAD_SECONDS)
-        values = {name: {getattr(failure, name) for failure in found} for name in DIMENSIONS}
-        answer.in_common = {name: min(seen) for name, seen in values.items() if len(seen) == 1 and min(seen)}
+        answer.in_common = in_common(found)
     if filters.before:
         at, row, judge = filters.before.split(":", 2)
         scan = stored.newest(visit.db, filters.result, keys, start, Place(float(at), int(row), judge), SCANNED)

@@ -1,6 +1,7 @@
 """Each agent and judge with its rate, from the same tallies as `/metrics`. The worst come first."""
 
 from collections import defaultdict
+from operator import itemgetter
 from typing import Annotated, Literal
 
 import msgspec
@@ -95,10 +96,10 @@ def overview(visit: Visit) -> Overview:
     return Overview(choice.window, start, visit.now, listed, len(ranked), end if end < len(ranked) else None)
 
 
-def _agents(counts: list[rates.Count]) -> dict[tuple[str, ...], Agent]:
+def _agents(counts: list[rates.Count]) -> dict[tuple[str, str, str, str], Agent]:
     """From the turns counted, so that an agent which no judge can judge is there too."""
     turns = sorted((count for count in counts if count.metric == catalog.TURNS.name), key=lambda count: count.at)
-    latest = {tuple(count.labels[name] for name in catalog.AGENT): count.at for count in turns}
+    latest = {itemgetter(*catalog.AGENT)(count.labels): count.at for count in turns}
     return {key: Agent(key[0], key[1], key[2], key[3], at) for key, at in latest.items()}
 
 

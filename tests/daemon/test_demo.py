@@ -1,0 +1,53 @@
+import contextlib
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import urllib.request
+
+import psutil
+
+from tests.support.places import SPANJUDGE
+
+
+@contextlib.contextmanager
+def demo(folder, *flags):
+    """The user's own settings would break it, and must be left out."""
+    environment = os.environ | {"TMPDIR": str(folder), "SPANJUDGE_KAFKA": "127.0.0.1:9", "OTEL_SDK_DISABLED": "true"}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
+    with subprocess.Popen([SPANJUDGE, "demo", *flags], env=environment, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def test_the_fall_and_its_cause_are_shown_and_ctrl_c_leaves_nothing(tmp_path):
+    with demo(tmp_path, "--seconds", "150") as process:
+        text = ""
+        while "A failing turn" not in text and (line := process.stdout.readline()):
+            text += line
+        assert "grounding is under its objective" in text and "\x1b" not in text
+        assert "version 1.5.0" in text or "tool get_refund" in text
+        rates = [float(rate) for rate in re.findall(r"grounding ([\d.]+)%", text)]
+        assert max(rates) > 90
+        link = re.search(r"A failing turn: +(\S+)", text)[1].replace("/turns/", "/api/turns/")
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(link) as reply:
+            assert json.load(reply)["verdicts"][0]["faults"][0]["path"] == "refund.amount_cents"
+
+        (daemon,) = psutil.Process(process.pid).children()
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.stdout.read() and process.wait() == 0
+    assert not daemon.is_running() and list(tmp_path.iterdir()) == []
+
+
+def test_it_avoids_a_taken_port_and_stops_by_itself(tmp_path):
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # Taken already, which serves as well.
+            stack.enter_context(socket.create_server(("127.0.0.1", 4319)))
+        process = stack.enter_context(demo(tmp_path, "--seconds", "1"))
+        text = process.stdout.read()
+        assert process.wait() == 0 and "Its page is at" in text and ":4319/" not in text
+    assert list(tmp_path.iterdir()) == []
