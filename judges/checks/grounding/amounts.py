@@ -132,11 +132,10 @@ def _explanations(claim: Claim, number: Number, index: Index, nearby: Sequence[N
     figures = index.figures[-MOST_FIGURES:]
     if number.unit == "money":
         figures = [Figure(f.value / 100, "money", f.place) if _MINOR_FIELD.search(f.unit) else f for f in figures]
-    latest = _latest(figures)
     if number.unit == "%":
         yield [*(100 - value for value in shown), *arithmetic.percentages([*shown, *counts])], SHOWN_WORK, True
-        yield list(arithmetic.percentages(latest[:NEARBY])), SHOWN_WORK, True
-    for candidates in converted(latest, number.unit):
+        yield list(arithmetic.percentages(_latest(figures)[:NEARBY])), SHOWN_WORK, True
+    for candidates in converted([figure.signed for figure in figures], number.unit):
         yield candidates, SHOWN_WORK, True
     totals = arithmetic.running_totals(shown) + arithmetic.sums_and_differences(shown)
     if shown:

@@ -28,7 +28,7 @@ _EXAMPLE = re.compile(
 )
 _LABEL = re.compile(
     r"(?:\b(?:step|option|top|first|last|next|chapter|section|figure|table|version|python|windows|ios|android|http"
-    r"|status|error|port|iso|rfc|form|dial|call|out of|per|base) |\[\^?|&#|24/|\d ?/ ?(?=\Z))\Z",
+    r"|status|error|port|iso|rfc|form|dial|call|out of|per|base) |\[\^?|&#| '|\d ?/ ?)\Z",
     re.IGNORECASE,
 )
 _LINE_START = re.compile(r"(?:\A|\n)[\s#*|>(-]{0,12}\Z")

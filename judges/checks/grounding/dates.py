@@ -31,7 +31,7 @@ _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\w]|[-./]\d)")
 _EAST_ASIAN = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日일号]")
 _DAY_FIRST = re.compile(
     rf"(?P<day>\d\d?){_ORDINAL}\.?{_UNTIL}\.?[ -]?(?:of |de )?(?P<month>[^\s\d.,;:!?()*\"'/|-]{{3,12}})\.?"
-    r"(?:,?[ -]?(?:de )?(?P<year>(?:19|2[01])\d\d)(?!\d))?",
+    r"(?:,?[ -]?(?:de )?(?P<year>(?:19|2[01])\d\d)(?!\d)|[ -]'?[2-9]\d(?![\w:]|[.,]\d))?",
     re.IGNORECASE,
 )
 _AFTER_MONTH = re.compile(rf"(?P<day>\d\d?){_ORDINAL}(?![\w:%]|[.,]\d{{1,3}}\b){_UNTIL}{_YEAR}", re.IGNORECASE)

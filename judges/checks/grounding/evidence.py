@@ -54,6 +54,11 @@ class Figure(NamedTuple):
     """As it was written, or else the name of its field."""
     place: Place
 
+    @property
+    def signed(self) -> float:
+        """Known only for a JSON number. In text, a minus may as well be a dash."""
+        return -self.value if isinstance(self.place.shown, (int, float)) and self.place.shown < 0 else self.value
+
 
 def encoded(content: Any) -> bytes:
     try:

@@ -3,7 +3,7 @@
 import re
 
 from spanjudge.judges.checks.grounding.claims import Claim
-from spanjudge.judges.checks.grounding.evidence import Index, squashed
+from spanjudge.judges.checks.grounding.evidence import Figure, Index, squashed
 from spanjudge.judges.checks.grounding.values import Identifier
 
 NATIONAL_DIGITS = 9
@@ -59,14 +59,18 @@ def _is_number(digits: str, index: Index) -> bool:
 
 
 def _is_bare_id(digits: str, index: Index) -> bool:
-    """A short number may equal some price by chance, so it must come from a person or from a field for ids."""
+    """A short number may equal some price by chance, so it must come from text or from a field for ids."""
     if not _is_number(digits, index):
         return False
     return len(digits) >= 5 or any(
-        figure.place.source.role == "user" or figure.unit.endswith(("id", "number", "no", "ref"))
+        figure.unit.endswith(("id", "number", "no", "ref")) or _is_from_text(figure)
         for figure in index.figures
         if figure.value == int(digits)
     )
+
+
+def _is_from_text(figure: Figure) -> bool:
+    return figure.unit != "money" and (isinstance(figure.place.shown, str) or not figure.place.steps)
 
 
 def _holds(key: str, known: str) -> bool:

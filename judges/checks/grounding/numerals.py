@@ -62,6 +62,8 @@ def read_number(text: str, at: int) -> Number:
     before = text[max(0, at - 4) : at].rstrip(" \xa0-")
     if before and (before[-1] in CURRENCY_SIGNS or before[-3:].lower() in _CURRENCY_CODES):
         unit = "money"
+    if unit == "money" and match["group"] == "," and word not in _SCALES:
+        readings = readings[:1]  # `€12,495` is no twelve and a half.
     if match["exponent"]:
         readings, end = _scaled(readings, 10.0 ** int(match["exponent"])), match.end("exponent")
     elif scale := _SCALES.get(word):

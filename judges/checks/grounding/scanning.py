@@ -24,7 +24,7 @@ _MEASURE = re.compile(
     r"(?:-[A-Za-z]+)*(?:(?:-|(?<=[xhm])|(?<=e)-?)[0-9]{1,4}(?:\.[0-9]+)?(?:[a-z]{1,4}|[AP]M|[KM])?(?:-[A-Za-z]+)*)?"
     r"|[0-9]+(?:\.[0-9]+)?(?:-[0-9]+\.[0-9]+)?|[0-9]{1,3}(?:\.[0-9]{3})+|0[1-9]-[0-9]{4}"
 )
-_NO_PREFIX = re.compile(r"(?:USD|EUR|GBP|CHF|INR|JPY|Rs|x|[a-z]{2,6}(?<=to)-|(?:mid|top|under|over|sub|pre|post)-)")
+_NO_PREFIX = re.compile(r"(?:USD|EUR|GBP|CHF|INR|JPY|Rs|FY|[xv]|(?:to|mid|top|under|over|sub|pre|post)-)")
 
 
 def plain(text: str) -> str:
@@ -37,8 +37,8 @@ def scan(text: str) -> Iterator[Value]:
     has_addresses = "@" in text or "eyJ" in text
     while digit := _DIGIT.search(text, position):
         at = digit.start()
-        value = _address(text, position, at) if has_addresses else None
-        value = value or _prefixed(text, position, at) or _starting_with_digit(text, at)
+        address = _address(text, position, at) if has_addresses else None
+        value = address or _prefixed(text, position, at) or _starting_with_digit(text, at)
         yield value
         position = value.end
 

@@ -40,11 +40,10 @@ _FACTORS = _factors()
 
 
 def converted(values: Sequence[float], unit: str) -> Iterator[list[float]]:
-    """For each unit that `values` might be in, what they come to in `unit`."""
+    """For each unit that `values` might be in, what they come to in `unit`, without the sign."""
     if unit in _TEMPERATURES:
-        signed = [*values, *(-value for value in values)]
-        yield [abs(value * 1.8 + 32) for value in signed]
-        yield [abs((value - 32) / 1.8) for value in signed]
+        yield [abs(value * 1.8 + 32) for value in values]
+        yield [abs((value - 32) / 1.8) for value in values]
         yield [abs(result) for value in values for result in (value - 273.15, value * 1.8 - 459.67) if value > 200]
     for factor in _FACTORS.get(unit, ()):
-        yield [value * factor for value in values]
+        yield [abs(value) * factor for value in values]
