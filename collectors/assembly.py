@@ -62,6 +62,8 @@ class Closed(msgspec.Struct, gc=False):
     reason: Reason
     at: float
     first_offset: int
+    recall: int
+    """The first record of any trace that was open then."""
     size: int
     earlier: _Judged | None
 
@@ -172,9 +174,8 @@ class Assembler:
     def remember(self, closed: Closed, anchors: Collection[str]) -> None:
         """`anchors` are the spans of the turns that the trace gave."""
         trace, earlier = closed.trace, closed.earlier
-        recall = min(closed.first_offset, self._oldest_open(closed.first_offset))
         if not anchors and not earlier:
-            self._turnless.put(trace.trace_id, _Memory(closed.at, recall, closed.size, trace))
+            self._turnless.put(trace.trace_id, _Memory(closed.at, closed.recall, closed.size, trace))
             return
         inside = _beneath(anchors, trace.spans)
         sealed = closed.reason != "age" and not trace.complete and not trace.spans.keys() >= set(anchors)
@@ -183,7 +184,7 @@ class Assembler:
             judged.inside += " " + earlier.inside[: 17 * SPANS_PER_TRACE]
             judged.outside += " " + earlier.outside[: 17 * SPANS_PER_TRACE]
         size = len(judged.inside) + len(judged.outside) + OBJECT_BYTES // 2
-        self._judged.put(trace.trace_id, _Memory(closed.at, recall, size, judged))
+        self._judged.put(trace.trace_id, _Memory(closed.at, closed.recall, size, judged))
 
     def _oldest_open(self, otherwise: int) -> int:
         return next(iter(self._open.values())).first_offset if self._open else otherwise
@@ -251,7 +252,7 @@ class Assembler:
             del self._waiting[trace_id]
 
     def _close(self, held: OpenTrace, reason: Reason, at: float) -> Closed:
-        trace = held.trace
+        trace, recall = held.trace, self._oldest_open(held.first_offset)
         del self._open[trace.trace_id]
         self._unqueue(trace.trace_id)
         self._size -= held.size
@@ -266,7 +267,7 @@ class Assembler:
             trace.spans = {span_id: span for span_id, span in trace.spans.items() if span_id not in late}
             earlier.inside = " ".join((*late, earlier.inside))
             self.late_spans += len(late)
-        return Closed(trace, reason, at, held.first_offset, held.size, earlier)
+        return Closed(trace, reason, at, held.first_offset, recall, held.size, earlier)
 
 
 def _beneath(tops: Collection[str], spans: dict[str, Span]) -> set[str]:

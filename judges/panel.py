@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 
@@ -17,10 +17,13 @@ from spanjudge.judges.reference import reference_judges
 from spanjudge.judges.reference.answer import wants_trace_correctness
 from spanjudge.judges.reference.cases import load_references
 from spanjudge.judges.settings import Exemption, JudgeSettings
-from spanjudge.judges.verdict import Result, Verdict, summarise
+from spanjudge.judges.verdict import RATED, Result, Verdict, summarise
 
 CRASHED = "crashed"
 """The cause of an `error` verdict from a judge that raised."""
+
+Opinion = tuple[list[Verdict], list[ModelJudge]]
+"""The verdicts that need no model, and the judges that the turn's references leave for a model to decide."""
 
 
 def unknown_judge(name: str, known: Iterable[str]) -> str:
@@ -69,9 +72,15 @@ class Panel:
     def with_references(self, turn: Turn) -> Turn:
         return self.reference_file.attach(turn) if self.reference_file else turn
 
-    def judge(self, turn: Turn) -> tuple[list[Verdict], list[ModelJudge]]:
-        """The verdicts that need no model, and the judges that this turn's references leave for a model to decide."""
-        verdicts = [self.run(judge, turn) for judge in self.checks]
+    def judge(self, turn: Turn) -> Opinion:
+        return self.judge_each([turn])[0]
+
+    def judge_each(self, turns: Sequence[Turn]) -> list[Opinion]:
+        """Check by check rather than turn by turn, which is quicker: each check's code stays in the CPU's caches."""
+        by_check = [[self.run(judge, turn) for turn in turns] for judge in self.checks]
+        return [self._add_references(turn, verdicts) for turn, *verdicts in zip(turns, *by_check, strict=True)]
+
+    def _add_references(self, turn: Turn, verdicts: list[Verdict]) -> Opinion:
         undecided: list[ModelJudge] = []
         if turn.case is None:
             return verdicts, undecided
@@ -88,7 +97,8 @@ class Panel:
 
     def run(self, judge: Judge, turn: Turn) -> Verdict:
         try:
-            return self._finish(judge, turn, self._excused(judge, turn) or judge.judge(turn))
+            excused = self._excused(judge, turn) if self._exemptions else None
+            return self._finish(judge, turn, excused or judge.judge(turn))
         except Exception as error:
             return _crashed(judge, error)
 
@@ -119,7 +129,7 @@ class Panel:
         return None
 
     def _finish(self, judge: Judge | ModelJudge, turn: Turn, verdict: Verdict) -> Verdict:
-        if verdict.result in (Result.PASS, Result.FAIL):
+        if verdict.result in RATED:
             if verdict.score is None or not 0 <= verdict.score <= 1:
                 raise ValueError(f"a pass or a fail needs a score from 0 to 1, not {verdict.score!r}")
         elif verdict.result not in (Result.NOT_APPLICABLE, Result.ERROR):

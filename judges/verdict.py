@@ -21,6 +21,9 @@ class Result(StrEnum):
     ERROR = "error"
 
 
+RATED = frozenset((Result.PASS, Result.FAIL))
+
+
 class Fault(msgspec.Struct, kw_only=True, gc=False):
     """One thing that went wrong, placed well enough to highlight, group and exempt."""
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from spanjudge.collectors.otlp.batch import Rejection
+from spanjudge.collectors.otlp.ingest import Refusal
 from spanjudge.daemon.metrics import catalog
 from spanjudge.daemon.metrics.catalog import Metric, Sample
 
@@ -9,7 +11,8 @@ STARTING_AT_ZERO = {
     catalog.TRACES_CLOSED: ("complete", "idle", "age", "memory"),
     catalog.DEAD_LETTERS: ("evaluator", "judge", "reporter"),
     catalog.MODEL_FAILURES: ("unreachable", "timeout", "rate_limited", "server_error", "quota", "refused"),
-    catalog.REQUESTS_REFUSED: ("backlog", "log_full", "disk_full", "unreachable"),
+    catalog.REQUESTS_REFUSED: ("backlog", "log_full", "disk_full", "unreachable", *Refusal),
+    catalog.RECORDS_REJECTED: tuple(Rejection),
     catalog.VERDICTS_EXPORTED: ("ok", "dropped"),
 }
 """A counter that is born at 1 shows no increase, so an alert would miss the first."""

@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 
 import msgspec
 
@@ -15,7 +16,7 @@ from spanjudge.daemon.records import DeadLetter, Evidence, Outcome, Payload, Rep
 from spanjudge.daemon.sampling import Chance, Sampler
 from spanjudge.daemon.stages import summaries
 from spanjudge.daemon.stages.context import Context
-from spanjudge.judges.panel import CRASHED
+from spanjudge.judges.panel import CRASHED, Opinion
 from spanjudge.judges.protocol import ModelJudge
 from spanjudge.judges.verdict import Verdict
 
@@ -38,18 +39,24 @@ class Assessor:
     def pending(self) -> int:
         return len(self._reports) + len(self._tasks) + len(self._letters)
 
-    def assess(self, trace: Trace, at: float, only: str = "") -> list[str]:
-        """Judges a trace's turns, and returns their anchors. `only` retries one judge."""
-        try:
-            reading = read_trace(trace, self._context.current.attributes)
-            if reading.skipped and not reading.turns:
-                self._skips[reading.service, reading.environment, reading.skipped] += 1
-            for turn in reading.turns:
-                self._assess_turn(trace, turn, at, only)
-        except Exception as error:
-            self._set_aside(Retry(trace, only), repr(error))
-            return list(trace.spans)
-        return [turn.span_id for turn in reading.turns]
+    def assess(self, traces: Sequence[tuple[Trace, float]], only: str = "") -> list[list[str]]:
+        """Judges traces, each given with its time, and returns the anchors of each one's turns.
+
+        Each step is done for all of them before the next, which keeps its code in the CPU's caches.
+        `only` retries one judge.
+        """
+        read = [self._read(trace, only) for trace, _ in traces]
+        placed = [(turn, *timed) for turns, timed in zip(read, traces, strict=True) for turn in turns or ()]
+        opinions = self._context.current.panel.judge_each([turn for turn, _, _ in placed])
+        for (turn, trace, at), opinion in zip(placed, opinions, strict=True):
+            try:
+                self._report(trace, turn, opinion, at, only)
+            except Exception as error:
+                self._set_aside(Retry(trace, only), repr(error))
+        return [
+            list(trace.spans) if turns is None else [turn.span_id for turn in turns]
+            for turns, (trace, _) in zip(read, traces, strict=True)
+        ]
 
     def recall(self, trace: Trace) -> list[str]:
         """The anchors of a trace that was judged before a restart."""
@@ -69,10 +76,21 @@ class Assessor:
             await self._context.bury(letter)
         self._reports, self._tasks, self._letters, self._skips = [], [], [], Counter()
 
-    def _assess_turn(self, trace: Trace, turn: Turn, at: float, only: str) -> None:
-        settings, panel, redactor, _ = self._context.current
-        turn = panel.with_references(turn)
-        verdicts, undecided = panel.judge(turn)
+    def _read(self, trace: Trace, only: str) -> list[Turn] | None:
+        """None for a trace that was set aside."""
+        _, panel, _, attributes = self._context.current
+        try:
+            reading = read_trace(trace, attributes)
+            if reading.skipped and not reading.turns:
+                self._skips[reading.service, reading.environment, reading.skipped] += 1
+            return [panel.with_references(turn) for turn in reading.turns] if panel.reference_file else reading.turns
+        except Exception as error:
+            self._set_aside(Retry(trace, only), repr(error))
+            return None
+
+    def _report(self, trace: Trace, turn: Turn, opinion: Opinion, at: float, only: str) -> None:
+        settings, _, redactor, _ = self._context.current
+        verdicts, undecided = opinion
         verdicts = [v for v in verdicts if v.cause != "no_reference" and (not only or v.judge == only)]
         if only and not verdicts:
             return

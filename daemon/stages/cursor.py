@@ -9,13 +9,16 @@ from spanjudge.daemon.log.protocol import Partition, Position, Record
 
 POLL_SECONDS = 0.25
 COMMIT_SECONDS = 0.5
+SHORT_RECORDS = 500
+SHORT_BYTES = 500_000
 
 
 class Cursor:
     """Commits now and then, and once more on leaving."""
 
-    def __init__(self, partition: Partition, start: int) -> None:
-        self._partition = partition
+    def __init__(self, partition: Partition, start: int, gather: float = 0.0) -> None:
+        """After a short read it lets records `gather` for some seconds: many cost little more than one."""
+        self._partition, self._gather, self._pause = partition, gather, 0.0
         self.next = start
         self.clock = 0.0
         """The latest append time read so far. It is the same whenever these records are read."""
@@ -31,7 +34,10 @@ class Cursor:
             await asyncio.wait_for(self._commit(), 1.5)
 
     async def read(self) -> list[Record]:
+        await asyncio.sleep(self._pause)
         records = await self._partition.read(self.next, POLL_SECONDS)
+        short = 0 < len(records) < SHORT_RECORDS and sum(len(record.value) for record in records) < SHORT_BYTES
+        self._pause = self._gather if short else 0.0
         self.caught_up = not records
         return records
 

@@ -9,7 +9,7 @@ import asyncio
 import itertools
 import time
 
-from spanjudge.collectors.assembly import Assembler
+from spanjudge.collectors.assembly import Assembler, Closed
 from spanjudge.collectors.otlp.decode import decode_logs, decode_spans
 from spanjudge.daemon.log.protocol import Partition, Position, Record, Topic
 from spanjudge.daemon.metrics import catalog
@@ -18,8 +18,9 @@ from spanjudge.daemon.stages.assessment import Assessor
 from spanjudge.daemon.stages.context import Context, logger
 from spanjudge.daemon.stages.cursor import Cursor
 
-SLICE_SECONDS = 0.002
-"""How long to judge before letting the receivers run. An acknowledgement takes several turns of the event loop."""
+SLICE_SPANS = 128
+"""How many to judge before letting the receivers run. An acknowledgement takes several turns of the event loop."""
+GATHER_SECONDS = 0.05
 PUBLISH_SECONDS = 0.1
 MAX_PENDING = 1_000
 
@@ -70,7 +71,7 @@ class _Worker:
     def __init__(self, context: Context, partition: Partition) -> None:
         self._metrics = context.metrics
         self._resumed = partition.committed
-        self.cursor = Cursor(partition, self._resumed.recall)
+        self.cursor = Cursor(partition, self._resumed.recall, GATHER_SECONDS)
         self.assembler = Assembler(context.current.settings.assembly)
         self._assessor = Assessor(context, partition.number)
         self._publish_due = 0.0
@@ -102,28 +103,36 @@ class _Worker:
                 self.assembler.add(items, record.offset, self.cursor.clock)
             elif not again:
                 retry = decode_retry(body)
-                self._assessor.assess(retry.trace, self.cursor.clock, retry.judge)
+                self._assessor.assess([(retry.trace, self.cursor.clock)], retry.judge)
         except Exception as error:
             if not again:
                 self._assessor.unreadable(record.value, error)
 
     async def _close_due(self, again: bool) -> None:
-        await asyncio.sleep(0)
-        now, pause_at = self.cursor.now, time.monotonic() + SLICE_SECONDS
-        while closed := self.assembler.close_one(now):
-            # Memory may have run short at another moment the first time, so only the reporter can tell those repeats.
-            if closed.first_offset < self._resumed.offset or (again and closed.reason != "memory"):
-                anchors = self._assessor.recall(closed.trace)
-            else:
-                anchors = self._assessor.assess(closed.trace, closed.at) if closed.trace.spans else []
+        now = self.cursor.now
+        while due := self._slice(now):
+            fresh = []
+            for closed in due:
+                # Memory may have run short at another moment the first time: only the reporter can tell those repeats.
+                repeated = closed.first_offset < self._resumed.offset or (again and closed.reason != "memory")
+                if repeated or not closed.trace.spans:
+                    self.assembler.remember(closed, self._assessor.recall(closed.trace))
+                else:
+                    fresh.append(closed)
+            for closed, anchors in zip(fresh, self._assessor.assess([(c.trace, c.at) for c in fresh]), strict=True):
+                self.assembler.remember(closed, anchors)
                 self._metrics.add(catalog.TRACES_CLOSED, closed.reason)
-            self.assembler.remember(closed, anchors)
-            if time.monotonic() >= pause_at:
-                await (self._assessor.publish() if self._assessor.pending >= MAX_PENDING else asyncio.sleep(0))
-                pause_at = time.monotonic() + SLICE_SECONDS
+            await (self._assessor.publish() if self._assessor.pending >= MAX_PENDING else asyncio.sleep(0))
         if not again:
             self._metrics.add(catalog.LATE_SPANS, amount=self.assembler.late_spans)
         self.assembler.late_spans = 0
+
+    def _slice(self, now: float) -> list[Closed]:
+        due, spans = [], 0
+        while spans < SLICE_SPANS and (closed := self.assembler.close_one(now)):
+            due.append(closed)
+            spans += len(closed.trace.spans)
+        return due
 
     def _position(self) -> Position:
         resumed = self._resumed

@@ -20,7 +20,6 @@ from spanjudge.daemon.store.database import Database
 T = TypeVar("T")
 
 GATHER_SECONDS = 0.25
-"""A transaction costs much the same for one report as for a thousand."""
 BEHIND_SECONDS = 120
 TIDY_SECONDS = 10
 
@@ -50,7 +49,7 @@ class Reporter:
 
     async def _read(self, partition: Partition) -> None:
         start = folding.position(self.database.reader, self._context.log.identity, partition.number)
-        async with Cursor(partition, start) as cursor:
+        async with Cursor(partition, start, GATHER_SECONDS) as cursor:
             self._cursors.append(cursor)
             while True:
                 records = await cursor.read()
@@ -60,8 +59,6 @@ class Reporter:
                     await self._fold(partition.number, records)
                     cursor.reach(records[-1])
                 await cursor.secure(Position(cursor.next, cursor.next, cursor.next))
-                if records:
-                    await asyncio.sleep(GATHER_SECONDS if records[-1].at > time.time() - 1 else 0)
 
     async def _fold(self, partition: int, records: list[Record]) -> None:
         context, last = self._context, records[-1]

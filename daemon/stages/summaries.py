@@ -8,10 +8,12 @@ from spanjudge.daemon.records import Counts, Evidence, Outcome, Subject
 from spanjudge.daemon.redaction import Redactor
 from spanjudge.judges.verdict import Fault, Result, Verdict
 
+GONE_WRONG = frozenset((Result.FAIL, Result.ERROR))
+
 
 def subject_of(turn: Turn, settings: Settings) -> Subject:
     traffic = "canary" if turn.case and turn.case.id else "real"
-    extra = tuple((name, turn.attributes.get(name, "")) for name in settings.labels.extra)
+    extra = tuple([(name, turn.attributes.get(name, "")) for name in settings.labels.extra])
     return Subject(turn.service, turn.environment, turn.agent, traffic, turn.model or "", extra)
 
 
@@ -48,7 +50,7 @@ def _measures(verdict: Verdict) -> tuple[tuple[str, float, float], ...]:
 
 
 def worth_keeping(verdicts: list[Verdict]) -> bool:
-    return any(verdict.result in (Result.FAIL, Result.ERROR) for verdict in verdicts)
+    return not GONE_WRONG.isdisjoint([verdict.result for verdict in verdicts])
 
 
 def redacted(evidence: Evidence, redactor: Redactor) -> Evidence:

@@ -15,7 +15,7 @@ from spanjudge.daemon.quality.tally import Tally
 from spanjudge.daemon.quality.windows import FINEST, TOOL_WINDOW, WINDOWS
 from spanjudge.daemon.records import Outcome, Report, Skip, Subject, Usage
 from spanjudge.daemon.store.names import Names
-from spanjudge.judges.verdict import Result
+from spanjudge.judges.verdict import RATED, Result
 
 CALL_OUTCOMES = ("ok", "failed", "deferred", "unknown")
 BLINDING_GAPS = {Gap.NO_CONTENT, Gap.ATTRIBUTES_DROPPED, Gap.VALUES_CUT, Gap.SPANS_CUT}
@@ -124,7 +124,7 @@ class Counting:
             self._add(catalog.VERDICTS, subject, judge, each, by=times * (each == result))
         if outcome.exempted:
             self._add(catalog.EXEMPTIONS, subject, judge, by=times)
-        if outcome.score is None or result not in (Result.PASS, Result.FAIL):
+        if outcome.score is None or result not in RATED:
             self._add(catalog.UNJUDGED, subject, judge, self._names.word("reason", outcome.cause or "other"), by=times)
             return
         for each in (Result.PASS, Result.FAIL):
