@@ -71,6 +71,8 @@ def _exchange(span: Span, attributes: Attributes, kind: Kind) -> Facts:
         facts.outputs = (get("gen_ai.completion"), flattened, get("gen_ai.output"), get("final_result"))
     if facts.tools[0] is None:
         facts.tools = (get("model_request_parameters"), get("gen_ai.request.tools"), get("gen_ai.agent.tools"))
+    if facts.instructions is None and kind is AGENT:
+        facts.instructions = get("system_prompt")
     if facts.agent is None and kind is not MODEL:
         facts.agent = text_of(get("gen_ai.workflow.name") or get("agent_name"))
         if facts.agent is None and span.name.startswith("invoke_") and _subject(span.name) != facts.model:

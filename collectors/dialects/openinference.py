@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from spanjudge.collectors.dialects import genai
+from spanjudge.collectors.dialects.content.reprs import read_reprs
 from spanjudge.collectors.dialects.content.values import decode, is_cut, text_of
 from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts, Flattened, Kind
 from spanjudge.collectors.dialects.langgraph import apply_metadata
@@ -48,7 +49,7 @@ def _model(span: Span) -> Facts:
     if type(received) is str and received.startswith("assistant: "):  # LlamaIndex
         received = None if received == "assistant: None" else received.removeprefix("assistant: ")
     raw, flattened = _if_json(received), Flattened(span, "llm.output_messages.")
-    return Facts(
+    facts = Facts(
         span,
         MODEL,
         (partial(_request, span), Flattened(span, "llm.input_messages."), get("input.value")),
@@ -59,6 +60,10 @@ def _model(span: Span) -> Facts:
         finish_reason=get("llm.finish_reason"),
         history_elsewhere=type(settings) is str and ('"previous_response_id": "' in settings),
     )
+    if span.source.scope.endswith("haystack"):  # Its flattened messages lack calls and results.
+        facts.inputs = (partial(read_reprs, get("input.value")), *facts.inputs)
+        facts.outputs = (partial(read_reprs, received), *facts.outputs)
+    return facts
 
 
 def _request(span: Span) -> Any:

@@ -188,6 +188,11 @@ def _holds_results(content: Any) -> bool:
 
 
 def _read_tool_message(message: dict[str, Any], content: Any, transcript: Transcript) -> None:
+    if type(content) is dict and len(message) == 2 and ("function" in content or "input_schema" in content):
+        if type(transcript.tools) is not list:  # Langfuse lists the tools on offer as messages.
+            transcript.tools = []
+        transcript.tools.append(content)
+        return
     if type(content) is list and content and all(type(item) is dict and "call_id" in item for item in content):
         for item in content:  # AutoGen returns the results of a step in one message.
             transcript.answer(item["call_id"], item.get("name"), item.get("content"), item.get("is_error") is True)

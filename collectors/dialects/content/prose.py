@@ -6,7 +6,18 @@ from spanjudge.collectors.dialects.content.parts import read_call
 from spanjudge.collectors.dialects.content.transcript import Said, Transcript
 from spanjudge.collectors.dialects.content.values import decode
 
-_OPENINGS = ("Thought:", "Action:", "Final Answer:", "Observation:", "Calling tools:", "New task:\n", "For context:")
+# How Google ADK and AutoGen tell one agent what another did.
+_FROM_OTHER_AGENT = re.compile(r"For context:|Transferred to \S+, adopting the role")
+_OPENINGS = (
+    "Thought:",
+    "Action:",
+    "Final Answer:",
+    "Observation:",
+    "Calling tools:",
+    "New task:",
+    "For context:",
+    "Transferred to ",
+)
 _ACTION = re.compile(r"^Action: *([\w.-]+) *\n+Action Input:", re.MULTILINE)
 _ANSWER = re.compile(r"^(?:Final )?Answer:", re.MULTILINE)
 
@@ -22,7 +33,7 @@ def read_prose(said: Said, transcript: Transcript) -> bool:
         if text.startswith("Observation:") and transcript.messages and transcript.messages[-1].calls:
             transcript.answer(None, None, text.removeprefix("Observation:").strip())
             return True
-        if text.startswith("For context:"):  # How Google ADK shows one agent what another did.
+        if _FROM_OTHER_AGENT.match(text):
             said.role = "context"
         said.text = text.removeprefix("New task:\n")
     return False

@@ -24,12 +24,22 @@ def gist(turn):
 
 
 @pytest.mark.parametrize(
-    "name", ["agno", "agent_framework", "autogen", "autogen_openinference", "haystack", "mastra", "mcp_tools"]
+    "name",
+    [
+        "agno",
+        "agent_framework",
+        "autogen",
+        "autogen_openinference",
+        "haystack",
+        "haystack_openinference",
+        "mastra",
+        "mcp_tools",
+    ],
 )
 def test_every_framework_gives_the_same_turn(name, blamed):
     (turn,) = turns_of(name)
     found, renewal = turn.tool_calls
-    assert (turn.agent, turn.model[:6]) == ("library" if name == "haystack" else "loans", "gpt-4o")
+    assert (turn.agent, turn.model[:6]) == ("library" if "haystack" in name else "loans", "gpt-4o")
     assert (turn.system_instructions, turn.user_input) == ("Help the library's members.", "Renew loan LN-2041.")
     assert (found.name, found.arguments, found.result, found.step) == ("find_loan", {"loan_id": "LN-2041"}, LOAN, 0)
     assert (renewal.arguments, renewal.failed, renewal.step) == ({"loan_id": "LN-2041", "weeks": 2}, True, 1)
