@@ -8,7 +8,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from spanjudge.collectors.dialects.content.definitions import Offer, read_definitions
-from spanjudge.collectors.dialects.content.messages import read_text, read_transcript
+from spanjudge.collectors.dialects.content.messages import read_transcript, system_text
 from spanjudge.collectors.dialects.content.transcript import Role, Transcript
 from spanjudge.collectors.dialects.content.values import is_hidden, unflatten
 from spanjudge.collectors.span import Span
@@ -93,11 +93,7 @@ class Facts(msgspec.Struct, gc=False):
     def system(self) -> str | None:
         """The instructions, given apart or among the messages."""
         if self._system is UNSET:
-            prompt = self.prompt()
-            texts = [said.text for said in prompt.messages if said.role == "system" and said.text] if prompt else []
-            if self.instructions is not None and (given := read_text(self.instructions)) and given not in texts:
-                texts.insert(0, given)
-            self._system = "\n\n".join(texts) or None
+            self._system = system_text(self.prompt(), self.instructions)
         return self._system
 
     def offer(self) -> Offer | None:

@@ -14,7 +14,14 @@ _KINDS = {
     "invoke_agent": AGENT,
     **dict.fromkeys(("invoke_workflow", "agent_step", "execute_event_loop_cycle"), STEP),
 }
-_ADK_SCOPE = "gcp.vertex.agent"
+UNUSUAL_KEYS = (
+    "error.type",
+    "gen_ai.request.previous_response.id",
+    "gen_ai.tool.status",
+    "pydantic_ai.tool.deferral.name",
+)
+"""These change how a call went, so a trace with any of them is not for the short cut."""
+ADK_SCOPE = "gcp.vertex.agent"
 _ADK_SUMMARY = "(merged tools)"
 
 
@@ -101,7 +108,7 @@ def _tool(span: Span, attributes: Attributes) -> Facts:
         facts.tools = ({**definition, "parameters": get("gen_ai.tool.json_schema")},)
     if get("gen_ai.tool.status") == "error":
         facts.error = ""
-    if span.source.scope == _ADK_SCOPE:
+    if span.source.scope == ADK_SCOPE:
         facts.result_key = "result"
     return facts
 

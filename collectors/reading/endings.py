@@ -27,7 +27,7 @@ def set_answer(turn: Turn, run: Run, holder: Facts | None) -> None:
     reply = last.reply() if last else None
     wants_tools = last is not None and last.asks_for_tools()
     if last is not None:
-        turn.finish_reason = _finish_reason(last.finish_reason or (reply and reply.finish_reason), wants_tools)
+        turn.finish_reason = finish_reason(last.finish_reason or (reply and reply.finish_reason), wants_tools)
     if turn.tool_calls and turn.tool_calls[-1].name in ANSWERING_TOOLS and not turn.tool_calls[-1].failed:
         call = turn.tool_calls.pop()
         given = call.arguments.get("answer", call.arguments) if call.arguments else call.result
@@ -68,7 +68,7 @@ def _conclusion(reply: Transcript) -> str | None:
     return text
 
 
-def _finish_reason(sent: Any, wants_tools: bool) -> str | None:
+def finish_reason(sent: Any, wants_tools: bool) -> str | None:
     sent = decode(sent)
     if type(sent) is list:
         sent = sent[-1] if sent else None

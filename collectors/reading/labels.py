@@ -26,8 +26,8 @@ _CASE_VALUES = {
     "spanjudge.success_criteria": "success_criteria",
     "spanjudge.retrieved_tools": "retrieved_tools",
 }
-_CASE_KEYS = frozenset((*_CASE_TEXTS, *_CASE_VALUES))
-_CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
+CASE_KEYS = frozenset((*_CASE_TEXTS, *_CASE_VALUES))
+CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,;]*;)*?th:([0-9a-f]{1,14})(?:[;,]|\s*$)")
 _RANDOMNESS = 2**56
 
@@ -37,7 +37,7 @@ class Labels:
 
     def __init__(self, tree: Tree, keep: Collection[str]) -> None:
         self._tree, self._keep = tree, keep
-        self._keys = keys = _CASE_KEYS.union(keep) if keep else _CASE_KEYS
+        self._keys = keys = CASE_KEYS.union(keep) if keep else CASE_KEYS
         self._marked = [span for span in tree.spans.values() if not keys.isdisjoint(span.attributes)]
         self._beneath: dict[str, list[Span]] = {}
         """The spans that bear any of those keys, by their parent and by the agent above them."""
@@ -62,7 +62,7 @@ class Labels:
     def _find(self, anchor: Span, spans: list[Span], owner_id: str | None, answers_user: bool) -> Attributes:
         inherited = self._gather(self._tree.above(anchor))
         if not answers_user:  # What is expected of the whole is not expected of a part, but it is a canary's too.
-            inherited = {key: inherited[key] for key in inherited if key not in _CASE_KEYS or key == _CASE_ID}
+            inherited = {key: inherited[key] for key in inherited if key not in CASE_KEYS or key == _CASE_ID}
         holders = [anchor.span_id if owner_id is None else owner_id, *(span.span_id for span in spans)]
         others = [span for holder in holders for span in self._beneath.get(holder, [])[:MAX_MARKED_SPANS]]
         if owner_id is None:  # The anchor may hold other turns' calls too.
@@ -82,7 +82,7 @@ class Labels:
             facts = self._tree.facts.get(span.span_id)
             if facts is not None and facts.conversation_id:
                 return facts.conversation_id
-            for key in _CONVERSATION_KEYS:
+            for key in CONVERSATION_KEYS:
                 if span.attributes.get(key):
                     return as_text(span.attributes[key])
         return None

@@ -14,7 +14,7 @@ from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.reading.sub_agents import Others, add_sub_agents, caller_of
 from spanjudge.collectors.reading.tools import set_tools
 from spanjudge.collectors.reading.tree import Tree
-from spanjudge.collectors.span import Span
+from spanjudge.collectors.span import Source, Span
 from spanjudge.collectors.turn import Message, Turn
 
 
@@ -41,7 +41,9 @@ class TurnReader:
         self._anchors.add(anchor_id)
         spans = [facts.span for facts in run.models + run.tools]
         anchor = tree.spans.get(anchor_id) or spans[0]
-        turn = _blank_turn(run, anchor_id, anchor, agent_name(run, holder, tree))
+        source = anchor.source if run.agent else run.opening.source
+        turn = blank_turn(anchor_id, anchor, source, agent_name(run, holder, tree), run.opening.source.scope)
+        _introduce(turn, run)
         if holder is None or not (run.first and run.last):
             turn.start_ns, turn.end_ns = spans[0].start_ns, max(span.end_ns for span in spans)
         opening = self._fill(turn, run)
@@ -66,7 +68,7 @@ class TurnReader:
         shown: list[Said] = []
         if opening is not None:
             turn.user_input = opening.messages[start].text
-            turn.history = _history(opening.messages[:start], turn.context)
+            turn.history = history_of(opening.messages[:start], turn.context)
         if last is not None and not last.cut_at:
             shown = last.messages[(start if last is opening else _same_request(last, opening, start)) + 1 :]
         calls = Calls(run, self._tree, shown, self._others.beside(run) if self._others else ())
@@ -77,9 +79,8 @@ class TurnReader:
         return opening
 
 
-def _blank_turn(run: Run, anchor_id: str, anchor: Span, agent: str) -> Turn:
-    source = anchor.source if run.agent else run.opening.source
-    turn = Turn(
+def blank_turn(anchor_id: str, anchor: Span, source: Source, agent: str, instrumentation: str) -> Turn:
+    return Turn(
         trace_id=anchor.trace_id,
         turn_id=blake2b(f"{anchor.trace_id}{anchor_id}".encode(), digest_size=12).hexdigest(),
         span_id=anchor_id,
@@ -89,16 +90,18 @@ def _blank_turn(run: Run, anchor_id: str, anchor: Span, agent: str) -> Turn:
         agent=agent,
         start_ns=anchor.start_ns,
         end_ns=anchor.end_ns,
-        system_instructions=run.instructions(),
-        instrumentation=run.opening.source.scope,
+        instrumentation=instrumentation,
     )
+
+
+def _introduce(turn: Turn, run: Run) -> None:
+    turn.system_instructions = run.instructions()
     for facts in (run.agent, *run.models[:1], *run.models[-1:]):
         if facts is not None:
             turn.model = facts.model or turn.model
             turn.conversation_id = turn.conversation_id or facts.conversation_id
     if turn.model is None and run.models and (reply := run.models[-1].reply()):
         turn.model = reply.model
-    return turn
 
 
 def _opening(run: Run, last: Transcript | None) -> tuple[Transcript | None, int]:
@@ -128,7 +131,7 @@ def _same_request(last: Transcript, opening: Transcript | None, start: int) -> i
     return len(last.messages) if last.partial else last.request_index()
 
 
-def _history(messages: list[Said], context: list[str]) -> list[Message]:
+def history_of(messages: list[Said], context: list[str]) -> list[Message]:
     history = []
     for said in messages:
         if said.role == "context":

@@ -46,7 +46,15 @@ def read_transcript(value: Any, role: Role) -> Transcript | None:
     return transcript
 
 
-def read_text(value: Any) -> str | None:
+def system_text(prompt: Transcript | None, instructions: Any) -> str | None:
+    """The instructions, given apart or among the messages."""
+    texts = [said.text for said in prompt.messages if said.role == "system" and said.text] if prompt else []
+    if instructions is not None and (given := _read_text(instructions)) and given not in texts:
+        texts.insert(0, given)
+    return "\n\n".join(texts) or None
+
+
+def _read_text(value: Any) -> str | None:
     """The text of instructions, be they bare, a list of parts or a message."""
     content = decode(value)
     if type(content) is str and is_cut(content):
@@ -119,7 +127,7 @@ def _read_envelope(value: dict[str, Any], transcript: Transcript) -> None:
     """What a provider's request or response holds beside its messages."""
     config = value["config"] if type(value.get("config")) is dict else value
     system = config.get("system") or config.get("instructions") or config.get("system_instruction")
-    if system and (text := read_text(system)):
+    if system and (text := _read_text(system)):
         transcript.messages.append(Said("system", text))
     transcript.model = text_of(value.get("model")) or transcript.model
     transcript.tools = transcript.tools or config.get("tools") or config.get("functions")

@@ -42,7 +42,7 @@ def unless_blank(value: Any) -> Any:
 
 def is_shallow(text: str) -> bool:
     """Whether JSON is too small to nest deeply. Other text needs the slower parser, which refuses that."""
-    return len(text) <= MAX_NESTING or text.count("{") + text.count("[") <= MAX_NESTING
+    return len(text) <= 2 * MAX_NESTING or text.count("{") + text.count("[") <= MAX_NESTING
 
 
 def decode(value: Any) -> Any:
