@@ -1,6 +1,7 @@
 """Runs the demo: keeps the agent busy, stages the bad release, and tells what the daemon makes of it."""
 
 import contextlib
+import itertools
 import logging
 import math
 import os
@@ -20,9 +21,10 @@ from spanjudge.daemon.demo.launch import Daemon, launch
 from spanjudge.daemon.demo.script import BAD_VERSION, GOOD_VERSION
 from spanjudge.daemon.web.wording import percent
 
-RELEASE_SECONDS = 15
-TURNS_A_SECOND = 12
-PLAIN_LINE_SECONDS = 3
+ROUND_TURNS = 12
+"""A round takes a second, or more on a busy machine."""
+RELEASE_ROUND = 15
+ROUNDS_A_LINE = 3
 BAR_CELLS = 20
 
 Rates = list[dict[str, Any]]
@@ -57,19 +59,18 @@ class Show:
                 for version in (GOOD_VERSION, BAD_VERSION)
             )
             live = stack.enter_context(Live(console=self._console)) if self._console.is_terminal else None
-            agent, started, printed = good, time.monotonic(), 0.0
-            while going():
+            agent, started = good, time.monotonic()
+            for number in itertools.takewhile(lambda _: going(), itertools.count()):
                 elapsed = time.monotonic() - started
-                if agent is good and elapsed >= RELEASE_SECONDS:
+                if number == RELEASE_ROUND:
                     agent = bad
                     self._say(f"\nVersion {BAD_VERSION} goes out. It raises no error, and is no slower.\n", "bold")
-                for _ in range(TURNS_A_SECOND):
+                for _ in range(ROUND_TURNS):
                     agent.take_turn()
                 rates = self._rates()
                 if live:
                     live.update(_table(rates, f"{elapsed:.0f} s, version {agent.version}"))
-                elif rates and elapsed - printed >= PLAIN_LINE_SECONDS:
-                    printed = elapsed
+                elif rates and number % ROUNDS_A_LINE == 0:
                     self._say(f"{elapsed:3.0f} s  " + "  ".join(f"{r['judge']} {percent(r['rate'])}" for r in rates))
                 self._explain(rates)
                 time.sleep(1)
@@ -79,7 +80,7 @@ class Show:
         judges = f"The checks judge every turn, and {model} a sample." if model else "Only the checks run: no model."
         self._say(f"spanjudge is running. Its page is at {self._daemon.url}/?window=5m", "bold")
         self._say(f"A sample agent, version {GOOD_VERSION}, sends it spans at {self._daemon.grpc}. {judges}")
-        self._say(f"A bad release follows in {RELEASE_SECONDS} s. Ctrl-C stops it all, and leaves nothing behind.\n")
+        self._say(f"A bad release follows in {RELEASE_ROUND} s. Ctrl-C stops it all, and leaves nothing behind.\n")
 
     def _rates(self) -> Rates:
         overview = self._daemon.read("overview?window=5m") or {"agents": []}

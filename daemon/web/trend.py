@@ -11,8 +11,9 @@ WIDTH, HEIGHT, MARGIN = 220, 36, 3
 
 class Trend(NamedTuple):
     line: str
+    latest: str
     band: str
-    """The 95% interval of each bucket. Both are SVG paths."""
+    """The 95% interval of each bucket. All three are SVG paths."""
     objective: float | None
     floor: float
     """The rate at the bottom. The top is always 100%."""
@@ -29,11 +30,11 @@ def trend(rate: Rate, window: str, start: int) -> Trend:
     def x(point: Point, part: float) -> float:
         return round((point.start + part * width - start) / seconds * WIDTH, 1)
 
-    line, band, follows = "", "", None
+    line, band, place, follows = "", "", "", None
     for point in rate.trend:
         # A bucket with no verdict is a break in the line, and a lone one is a dot.
         place = f"{x(point, 0.5)} {y(point.rate)}"
         line += f"L{place}" if point.start == follows else f"M{place}h0"
         band += f"M{x(point, 0)} {y(point.upper)}H{x(point, 1)}V{y(point.lower)}H{x(point, 0)}z"
         follows = point.start + width
-    return Trend(line, band, y(rate.objective) if rate.objective else None, floor)
+    return Trend(line, f"M{place}h0", band, y(rate.objective) if rate.objective else None, floor)

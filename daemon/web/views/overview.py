@@ -82,7 +82,7 @@ def overview(visit: Visit) -> Overview:
             agent.judges.append(rate)
             ids[series.rated[1:]].append((rate, series.ids[""]))
 
-    ranked = sorted(agents, key=lambda key: (min(map(_rank, agents[key].judges), default=len(STATES)), key))
+    ranked = sorted(agents, key=lambda key: (min(map(_rank, agents[key].judges), default=(len(STATES),)), key))
     end = choice.offset + AGENTS_LISTED
     recent = diagnosis_of(count for count in counts if count.at >= start)
     findings = {(report.service, report.environment, report.agent): report.findings for report in recent.agents}
@@ -126,5 +126,6 @@ def _state(tally: Tally, objective: float | None, usual: float | None) -> str:
     return "below_usual" if usual and upper < usual and tally.rate <= usual - LEAST_FALL else "ok"
 
 
-def _rank(rate: Rate) -> int:
-    return STATES.index(rate.state)
+def _rank(rate: Rate) -> tuple[float, ...]:
+    """By the upper bound within a state, so that one unlucky verdict does not lead the page."""
+    return STATES.index(rate.state), rate.upper or 0.0

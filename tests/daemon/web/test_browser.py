@@ -68,7 +68,7 @@ def test_from_an_alerts_link_to_the_cause_and_a_label(daemon, page):
 def test_from_the_overview_through_filters_and_search(daemon, page):
     page.goto(daemon.root)
     worst = page.locator("tr.below_objective").first
-    expect(worst.locator("svg .line")).to_be_attached()
+    expect(worst.locator("svg .latest")).to_be_attached()
     worst.get_by_role("link").click()
     expect(page.locator("h1")).to_contain_text("of grounding")
 
