@@ -6,8 +6,8 @@ from spanjudge.collectors.reading.failures import failure_of
 from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.turn import JUDGE_MARK
 
-Request = tuple[str | None, int, str | None]
-"""Tells one request from another: the agent, how many user messages lead up to it, and its text."""
+Request = tuple[str | None, ...]
+"""Tells one request from another: the agent, then all that the user has said."""
 
 
 def split(run: Run) -> list[Run]:
@@ -77,7 +77,7 @@ def _request(model: Facts) -> Request | None:
     if prompt is None or prompt.partial:
         return None
     asked = [said.text for said in prompt.messages if said.role == "user"]
-    return (model.agent, len(asked), asked[-1]) if asked else None
+    return (model.agent, *asked) if asked else None
 
 
 def _last_call(prompt: Transcript | None) -> str | None:

@@ -19,6 +19,7 @@ _OPENINGS = (
     "Transferred to ",
 )
 _ACTION = re.compile(r"^Action: *([\w.-]+) *\n+Action Input:", re.MULTILINE)
+_UNREAD_CALL = re.compile(r"^(?:Action|Calling tools):", re.MULTILINE)
 _ANSWER = re.compile(r"^(?:Final )?Answer:", re.MULTILINE)
 
 
@@ -30,9 +31,11 @@ def read_prose(said: Said, transcript: Transcript) -> bool:
     if said.role == "assistant":
         _read_reasoning(text, said, transcript)
     elif said.role == "user":
-        if text.startswith("Observation:") and transcript.messages and transcript.messages[-1].calls:
-            transcript.answer(None, None, text.removeprefix("Observation:").strip())
-            return True
+        if text.startswith("Observation:") and transcript.messages:
+            previous = transcript.messages[-1]
+            if previous.calls or _UNREAD_CALL.search(previous.text or ""):
+                transcript.answer(None, None, text.removeprefix("Observation:").strip())
+                return True
         if _FROM_OTHER_AGENT.match(text):
             said.role = "context"
         said.text = text.removeprefix("New task:\n")
