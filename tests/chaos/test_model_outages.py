@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.daemon import eventually
-from tests.support.fleet import MODEL_JUDGE
+from tests.support.fleet import MODEL_JUDGE, PATIENCE
 
 chaos = pytest.mark.chaos
 CAUSES = ("unreachable", "timeout", "rate_limited", "server_error", "quota", "refused")
@@ -72,10 +72,9 @@ def test_the_rate_cap_holds_for_the_whole_cluster(make_fleet, model):
     fleet = make_fleet("kafka", model=model)
     fleet.config["sampling"]["max_per_minute"] = 300
     fleet.add_all("receiver,evaluator,reporter", "judge", "judge", "judge")
+    began = time.monotonic()
     with fleet.sending():
-        eventually(lambda: len(model.requests) > 30, "every judge to be at work")
-        before, began = len(model.requests), time.monotonic()
-        time.sleep(20)
-        asked, seconds = len(model.requests) - before, time.monotonic() - began
-    # Each partition may be one request and one second ahead.
-    assert 0 < asked <= 300 / 60 * (seconds + 1) + fleet.config["kafka"]["partitions"]
+        eventually(lambda: len(model.requests) > 150, "half a minute's requests", PATIENCE)
+        asked, seconds = len(model.requests), time.monotonic() - began
+    # Whenever one of the three judges joins, each partition may get a request and a second ahead.
+    assert asked <= 300 / 60 * seconds + 3 * (300 / 60 + fleet.config["kafka"]["partitions"])

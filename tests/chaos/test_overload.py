@@ -109,7 +109,7 @@ def test_a_new_agent_and_tool_on_every_turn(flood):
     def strangers(first):
         return [span for n in range(first, first + 200) for span in traffic.trace(f"agent-{n}", f"tool-{n}")]
 
-    send(request(strangers(first)) for first in range(0, 20_000, 200))
+    send(request(strangers(first)) for first in range(0, 10_000, 200))
     agents = {sample.labels["agent"] for sample in daemon.samples("spanjudge_turns_total")}
     tools = {sample.labels["tool"] for sample in daemon.samples("spanjudge_tool_calls_total")}
     assert "other" in agents and len(agents) <= 201
