@@ -81,7 +81,9 @@ class Facts(msgspec.Struct, gc=False):
     def reply(self) -> Transcript | None:
         if self._reply is UNSET:
             self._reply = reply = _best_transcript(self.outputs, "assistant")
-            self._asks = _leaves_calls(reply) if reply and reply.messages else "tool" in str(self.finish_reason).lower()
+            self._asks = reply is not None and _leaves_calls(reply)
+            if reply is None or reply.partial:
+                self._asks |= "tool" in str(self.finish_reason).lower()
         return self._reply
 
     def asks_for_tools(self) -> bool:
@@ -145,7 +147,7 @@ def _best_transcript(contents: tuple[Content, ...], role: Role) -> Transcript | 
         transcript = read_transcript(content() if callable(content) else content, role)
         if transcript is None:
             continue
-        if callable(content):
+        if type(content) is Flattened:
             transcript.pieced, transcript.partial = True, transcript.partial or _may_lack(content)
         if not transcript.partial and _has_content(transcript):
             return transcript

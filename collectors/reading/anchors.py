@@ -30,24 +30,23 @@ def anchor_of(run: Run, tree: Tree) -> str:
 
 def _holder(span: Span, tree: Tree) -> str:
     """The outermost of the framework's steps around a model call, else its parent."""
-    top = span
+    step = None
     for parent in tree.above(span):
         facts = tree.facts.get(parent.span_id)
         if facts is not None and facts.kind is STEP:
-            top = parent
-        elif top is not span or facts is not None:
-            return top.span_id if top is not span else parent.span_id
-    if top is not span:
-        return top.parent_id if tree.is_orphan(top) else top.span_id
+            step = parent
+        elif step is not None or facts is not None:
+            return (step or parent).span_id
+    if step is not None:
+        return step.parent_id if tree.is_orphan(step) else step.span_id
     return span.parent_id if span.parent_id in tree.spans or tree.is_orphan(span) else span.span_id
 
 
 def agent_name(run: Run, anchor: Span | None, tree: Tree) -> str:
     """It becomes a label, so it is never the name of a request or of one run."""
-    named = run.agent.agent if run.agent else None
-    named = named or next(filter(None, (model.agent for model in run.models[:1])), None)
-    if named:
-        return named
+    for named in (run.agent, *run.models[:1]):
+        if named is not None and named.agent:
+            return named.agent
     if run.is_bare(tree):
         return run.opening.name or "unknown"
     service = service_of(run.opening.source)

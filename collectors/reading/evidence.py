@@ -86,7 +86,7 @@ def _limit(run: Run) -> int:
     prompt, reply = last.prompt(), last.reply()
     if known := (prompt.cut_at if prompt else 0) or (reply.cut_at if reply else 0):
         return known
-    return length_limit(last.span) if prompt is None or prompt.pieced else 0
+    return length_limit(last.span) if prompt is None or prompt.pieced or last.span.events else 0
 
 
 def mark_cuts(turn: Turn, endings: tuple[str, ...]) -> bool:

@@ -27,7 +27,7 @@ def _is_one_loop(models: list[Facts]) -> bool:
     prompt = models[-1].prompt()
     if prompt is None or prompt.partial or models[0].agent != models[-1].agent:
         return False
-    steps = sum([bool(said.calls) for said in prompt.messages[prompt.request_index() + 1 :]])
+    steps = sum(bool(said.calls) for said in prompt.messages[prompt.request_index() + 1 :])
     return steps >= len(models) - 1 and all(map(Facts.asks_for_tools, models[:-1]))
 
 
@@ -99,11 +99,11 @@ def _starts_afresh(prompt: Transcript | None, previous: Facts) -> bool:
     """Whether the same words are another request, rather than a retry or the next step."""
     if failure_of(previous) is not None:
         return False
-    if prompt is None:
-        return not previous.asks_for_tools() and bool(previous.finish_reason or previous.reply())
     reply = previous.reply()
-    replied = reply is None or any(said.text or said.calls for said in reply.messages)
-    return replied and prompt.request_index() == len(prompt.messages) - 1
+    replied = reply is not None and not reply.partial and any(said.text or said.calls for said in reply.messages)
+    if prompt is None:
+        return not previous.asks_for_tools() and (replied or bool(previous.finish_reason))
+    return (replied or reply is None) and prompt.request_index() == len(prompt.messages) - 1
 
 
 def _share_tools(tools: list[Facts], turns: list[Run]) -> None:

@@ -23,10 +23,11 @@ def flat_call(call_id, loan_id):
     return {"tool_calls": [{"tool_call": {"id": call_id, "function": function}}]}
 
 
-def test_json_cut_at_any_length_is_marked_and_never_blamed(blamed):
+@pytest.mark.parametrize("holder", ["span", "agent"])
+def test_json_cut_at_any_length_is_marked_and_never_blamed(blamed, holder):
     for limit in range(20, 400, 3):
         run = Recorder()
-        with run.agent():
+        with getattr(run, holder)("loans"):
             run.look_up()
         for span in run.trace.spans.values():
             span.attributes = {key: value[:limit] for key, value in span.attributes.items()}
