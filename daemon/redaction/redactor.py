@@ -6,7 +6,7 @@ from string import ascii_lowercase
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from spanjudge.collectors.turn import Case, Message, ToolCall, ToolDefinition, Turn
 from spanjudge.daemon.redaction.rules import RULES, Rule, identity, kind_of_field, likely
@@ -38,12 +38,17 @@ _KEPT: dict[type, set[str]] = {
     ModelCall: {"model", "prompt_tokens", "completion_tokens", "cost", "latency_seconds", "finish_reason"},
 }
 _TURN_CONTENT = attrgetter(*(set(Turn.__struct_fields__) - _KEPT[Turn] - {"tool_calls"}))
+_VERDICT_CONTENT = attrgetter(*(set(Verdict.__struct_fields__) - _KEPT[Verdict] - {"faults"}))
 _CALL_CONTENT = attrgetter(*(set(ToolCall.__struct_fields__) - _KEPT[ToolCall]))
 
 
 def _content(turn: Turn) -> object:
     """Without the ids and field names, which look enough like secrets to wake the rules."""
     return _TURN_CONTENT(turn), [_CALL_CONTENT(call) for call in turn.tool_calls]
+
+
+def _verdict_content(verdict: Verdict) -> object:
+    return _VERDICT_CONTENT(verdict), [astuple(fault) for fault in verdict.faults]
 
 
 class Redactor:
@@ -62,14 +67,21 @@ class Redactor:
     def turn(self, turn: Turn) -> Turn:
         if not self._enabled:
             return turn
-        redacted = self._redact(turn, _content(turn))
-        return replace(redacted, tools=turn.tools and [self._tool(tool) for tool in turn.tools])
+        return self.judged_turn(turn, [])[0]
+
+    def judged_turn(self, turn: Turn, verdicts: list[Verdict]) -> tuple[Turn, list[Verdict]]:
+        """A turn and its verdicts, for little more than the cost of the turn."""
+        content = _content(turn), [_verdict_content(verdict) for verdict in verdicts]
+        turn, verdicts = self._redact((turn, verdicts), content)
+        if turn.tools and (tools := [self._tool(tool) for tool in turn.tools]) != turn.tools:
+            turn = replace(turn, tools=tools)
+        return turn, verdicts
 
     def verdict(self, verdict: Verdict, turn: Turn | None = None) -> Verdict:
         """Give the unredacted `turn` too, so that a value known only by its label there is also known here."""
         if turn is None or not (verdict.faults or verdict.model_call):
-            return self.value(verdict)
-        return self._redact((verdict, turn), (verdict, _content(turn)))[0]
+            return self._redact(verdict, _verdict_content(verdict))
+        return self.judged_turn(turn, [verdict])[1][0]
 
     def value(self, value: _T) -> _T:
         """Any JSON value, or one of the structs of a turn or a verdict."""

@@ -18,7 +18,7 @@ _NOT_DIGIT = re.compile(r"[^0-9]")
 class Rule:
     kind: str
     pattern: re.Pattern[str]
-    signs: tuple[bytes, ...] = ()
+    signs: tuple[str, ...] = ("",)
     """A pattern is slow beside a plain search, so it runs only where one of these stands in its `view` of the text."""
     view: View = "lower"
     accepts: Callable[[str], object] = bool
@@ -28,12 +28,19 @@ class Rule:
 
 def likely(rules: Iterable[Rule], text: bytes) -> list[Rule]:
     """The rules that might match somewhere in `text`."""
-    has = {
-        "lower": text.lower().__contains__,
-        "digits": text.translate(_DIGITS_TO_ZERO, b" .-()/\xc2\xa0").__contains__,
-        "words": text.translate(_WORDS_TO_W).__contains__,
+    views = {
+        "lower": text.lower().replace(b"otel", b"").decode("latin-1"),  # A hotel is no sign of a telephone.
+        "digits": text.translate(_DIGITS_TO_ZERO, b" .-()/\xc2\xa0").decode("latin-1"),
+        "words": text.translate(_WORDS_TO_W).decode("latin-1"),
     }
-    return [rule for rule in rules if not rule.signs or any(map(has[rule.view], rule.signs))]
+    found = []
+    for rule in rules:
+        view = views[rule.view]
+        for sign in rule.signs:
+            if sign in view:
+                found.append(rule)
+                break
+    return found
 
 
 def identity(kind: str, value: str) -> str:
@@ -146,12 +153,12 @@ _LABELLED_PHONE = (
     rf"(?i)(?:{_PHONE_LABEL}|\b(?:call|text|reach) (?:me|us|him|her|them) (?:at|on))"
     rf"""(?: is)?[\\"'.:= ]{{1,6}}(?P<value>{_LOOSE_PHONE.pattern})"""
 )
-_PHONE_SIGNS = 'phone|mobile|"tel| tel|_tel|ntel|(tel|cell|fax|whatsapp|msisdn|call |text |reach '
+_PHONE_SIGNS = "phone|mobile|tel|cell|fax|whatsapp|msisdn|call |text |reach "
 
 
 def _rule(kind: str, pattern: str, signs: str, view: View = "lower", accepts: Callable[[str], object] = bool) -> Rule:
     compiled = re.compile(pattern, re.ASCII)
-    return Rule(kind, compiled, tuple(signs.encode().split(b"|")), view, accepts, "value" in compiled.groupindex)
+    return Rule(kind, compiled, tuple(signs.split("|")), view, accepts, "value" in compiled.groupindex)
 
 
 RULES = (

@@ -106,6 +106,7 @@ def test_every_text_of_a_turn_and_its_verdict_gets_the_same_placeholder():
     verdict, raw = holding("ann@example.com")
     untouched = copy.deepcopy((verdict, raw))
     assert (redactor.verdict(verdict), redactor.turn(raw)) == holding(redactor.text("ann@example.com"))
+    assert redactor.judged_turn(raw, [verdict]) == (redactor.turn(raw), [redactor.verdict(verdict)])
     assert (verdict, raw) == untouched
 
 

@@ -135,10 +135,11 @@ def _explanations(claim: Claim, number: Number, index: Index, nearby: Sequence[N
     if number.unit == "%":
         yield [*(100 - value for value in shown), *arithmetic.percentages([*shown, *counts])], SHOWN_WORK, True
         yield list(arithmetic.percentages(_latest(figures)[:NEARBY])), SHOWN_WORK, True
-    for candidates in converted([figure.signed for figure in figures], number.unit):
+    for candidates in converted((figure.signed for figure in figures), number.unit):
         yield candidates, SHOWN_WORK, True
-    totals = arithmetic.running_totals(shown) + arithmetic.sums_and_differences(shown)
+    totals: list[float] = []
     if shown:
+        totals = arithmetic.running_totals(shown) + arithmetic.sums_and_differences(shown)
         yield totals, SHOWN_WORK, False
         yield arithmetic.multiples(shown, counts), SHOWN_WORK, False
 

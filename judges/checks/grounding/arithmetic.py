@@ -68,7 +68,8 @@ def column_totals(figures: Iterable[Figure]) -> list[float]:
     """The sum and the mean of each field over a list, or over the calls of one tool, and price times quantity."""
     columns: defaultdict[object, list[float]] = defaultdict(list)
     rows: defaultdict[tuple[int, Steps], list[tuple[object, float]]] = defaultdict(list)
-    for value, _, place in figures:
+    for figure in figures:
+        value, place = figure.value, figure.place
         if not (steps := place.steps) or place.source.role == "arguments":
             continue
         column = (id(place.source), steps[:-1] if isinstance(steps[-1], int) else (steps[:-2], steps[-1]))

@@ -90,14 +90,10 @@ def checked_arguments(call: ToolCall) -> Iterator[tuple[Steps, str, Role]]:
     """Each argument that may hold a claim, as text."""
     tool = call.name[:LONGEST_NAME]
     for steps, leaf in leaves(call.arguments):
-        role = _role(tool, (field_of(steps) or "")[:LONGEST_NAME])
-        if role == "free":
-            continue
-        if isinstance(leaf, str):
-            if _DIGIT.search(leaf):
-                yield steps, leaf, role
-        elif role != "other" and type(leaf) in (int, float) and abs(leaf) < 1e30:
-            yield steps, str(leaf), role
+        if _DIGIT.search(leaf) if isinstance(leaf, str) else type(leaf) in (int, float) and abs(leaf) < 1e30:
+            role = _role(tool, (field_of(steps) or "")[:LONGEST_NAME])
+            if role != "free" and (role != "other" or isinstance(leaf, str)):
+                yield steps, str(leaf), role
 
 
 def in_argument(call: int, steps: Steps, text: str, role: Role) -> Iterator[Claim]:

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -48,7 +48,7 @@ class Place(msgspec.Struct, gc=False):
     """The value as it stands there."""
 
 
-class Figure(NamedTuple):
+class Figure(msgspec.Struct, gc=False):
     value: float
     unit: str
     """As it was written, or else the name of its field."""

@@ -68,7 +68,8 @@ def _likenesses(claim: Claim, index: Index) -> Iterator[tuple[Place, float]]:
         case Number():
             wanted = value.readings[0].value
             digits = _significant(wanted)
-            for known_value, unit, place in index.figures[-MOST_COMPARED:]:
+            for figure in index.figures[-MOST_COMPARED:]:
+                known_value, unit, place = figure.value, figure.unit, figure.place
                 if known_value > SMALL or wanted < 100:
                     closeness = min(wanted, known_value) / (max(wanted, known_value) or 1)
                     money = value.unit in ("money", "cents") and bool(_MONEY_FIELD.search(unit))

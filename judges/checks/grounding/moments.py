@@ -127,9 +127,9 @@ def _bounds_a_period(wanted: Date, asked: str) -> bool:
 def _durations(index: Index, nearby: Sequence[Number], size: float, roles: tuple[str, ...]) -> Iterator[float]:
     """Lengths of time that were given, in units of `size` seconds."""
     given = [(number.readings[0].value, number.unit) for number in nearby]
-    for value, unit, place in index.figures:
-        if place.source.role in roles or not isinstance(place.shown, str):
-            given.append((value, unit))
+    for figure in index.figures:
+        if figure.place.source.role in roles or not isinstance(figure.place.shown, str):
+            given.append((figure.value, figure.unit))
     for value, unit in given:
         unit = "day" if unit in ("business", "working") else unit.rpartition("_")[2]
         seconds = SECONDS.get(unit) or (60 if unit == "duration" else 30 * SECONDS["day"] if "month" in unit else 0)

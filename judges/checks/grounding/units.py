@@ -1,6 +1,6 @@
 """Conversions into the unit that a number was written with."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 # For each dimension, the names of its units and their sizes.
 _TIME = {"ms milliseconds": 1e-3, "s sec secs second seconds": 1, "min mins minute minutes": 60} | {
@@ -39,8 +39,9 @@ def _factors() -> dict[str, list[float]]:
 _FACTORS = _factors()
 
 
-def converted(values: Sequence[float], unit: str) -> Iterator[list[float]]:
-    """For each unit that `values` might be in, what they come to in `unit`, without the sign."""
+def converted(given: Iterable[float], unit: str) -> Iterator[list[float]]:
+    """For each unit that the `given` values might be in, what they come to in `unit`, without the sign."""
+    values = list(given) if unit in _TEMPERATURES or unit in _FACTORS else []
     if unit in _TEMPERATURES:
         yield [abs(value * 1.8 + 32) for value in values]
         yield [abs((value - 32) / 1.8) for value in values]
