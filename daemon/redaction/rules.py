@@ -153,7 +153,7 @@ _LABELLED_PHONE = (
     rf"(?i)(?:{_PHONE_LABEL}|\b(?:call|text|reach) (?:me|us|him|her|them) (?:at|on))"
     rf"""(?: is)?[\\"'.:= ]{{1,6}}(?P<value>{_LOOSE_PHONE.pattern})"""
 )
-_PHONE_SIGNS = "phone|mobile|tel|cell|fax|whatsapp|msisdn|call |text |reach "
+_PHONE_SIGNS = "phone|mobile|tel|cell|fax|whatsapp|msisdn| me | us | him | her | them "
 
 
 def _rule(kind: str, pattern: str, signs: str, view: View = "lower", accepts: Callable[[str], object] = bool) -> Rule:
