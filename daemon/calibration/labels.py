@@ -4,7 +4,7 @@ import re
 import urllib.error
 import urllib.request
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from spanjudge.judges.reference.rows import read_rows
 from spanjudge.judges.verdict import Result
 
 TIMEOUT_SECONDS = 30
+KEYS = ("trace_id", "turn_id", "case_id")
+"""What a label may name its turn by."""
 SPELLINGS = dict.fromkeys(("pass", "passed", "true", "yes", "1", "1.0"), "pass") | dict.fromkeys(
     ("fail", "failed", "false", "no", "0", "0.0"), "fail"
 )
@@ -26,10 +28,15 @@ class Judged(msgspec.Struct, kw_only=True):
 
     trace_id: str
     turn_id: str = ""
+    case_id: str | None = None
     judge: str
     version: str = ""
     result: Result
     reason: str | None = ""
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return self.trace_id, self.turn_id, self.judge, self.version
 
 
 class Labelled(Judged, kw_only=True):
@@ -41,40 +48,38 @@ class Labelled(Judged, kw_only=True):
 def read_verdicts(paths: Sequence[Path]) -> list[Judged]:
     verdicts: dict[tuple[str, ...], Judged] = {}
     for path in paths:
-        for place, row in read_rows(path, lambda headings: "result" in headings):
+        for place, row in read_rows(path, lambda headings: "result" in headings, "trace_id, judge and result"):
             if not row.keys() >= {"trace_id", "judge", "result"}:
                 raise UserError(f"{place}: no verdict; make these with `spanjudge eval --json`")
             verdict = _judged(place, row)
-            verdicts.setdefault((verdict.trace_id, verdict.turn_id, verdict.judge, verdict.version), verdict)
+            verdicts.setdefault(verdict.identity, verdict)
     return list(verdicts.values())
 
 
-def read_labels(path: Path, verdicts: Iterable[Judged], judge: str | None) -> tuple[list[Labelled], list[str]]:
+def read_labels(path: Path, verdicts: Sequence[Judged], judge: str | None) -> tuple[list[Labelled], list[str]]:
     """The labels that have a verdict, and the places of those that have none."""
-    by_trace = defaultdict(list)
+    index: dict[tuple[str, ...], list[Judged]] = defaultdict(list)
     for verdict in verdicts:
-        by_trace[verdict.trace_id, verdict.judge].append(verdict)
+        for key in KEYS:
+            index[verdict.judge, key, getattr(verdict, key)].append(verdict)
+    judges = {verdict.judge for verdict in verdicts}
     labels: dict[tuple[str, ...], Labelled] = {}
     unmatched = []
-    for place, row in _label_rows(path, judge):
-        if by_trace:
-            turn_id = str(row.get("turn_id") or "")
-            found = [v for v in by_trace.get((_trace_id(row), row["judge"]), ()) if turn_id in ("", v.turn_id)]
-            if len({verdict.turn_id for verdict in found}) > 1:
-                raise UserError(f"{place}: that trace has several turns; add a turn_id")
+    for place, row in _label_rows(path, judge or (judges.pop() if len(judges) == 1 else None)):
+        if judge not in (None, row["judge"]):
+            continue
+        if verdicts:
+            found = _verdicts_on(place, row, index)
         elif row.get("result"):
             found = [_judged(place, row)]
         else:
             raise UserError(f"{place}: no verdict to compare with; name a file made by `spanjudge eval --json`")
         if not found:
             unmatched.append(place)
+        source = row["source"] if row.get("source") in ("page", "review") else "file"
         for verdict in found:
-            source = str(row["source"]) if row.get("source") in ("page", "review") else "file"
             label = Labelled(**msgspec.structs.asdict(verdict), label=row["label"], source=source)
-            if (
-                labels.setdefault((label.trace_id, label.turn_id, label.judge, label.version), label).label
-                != label.label
-            ):
+            if labels.setdefault(verdict.identity, label).label != label.label:
                 raise UserError(f"{place}: an earlier line gives this turn the opposite label")
     return list(labels.values()), unmatched
 
@@ -107,29 +112,42 @@ class _Served(msgspec.Struct):
     labels: list[Labelled]
 
 
-def _label_rows(path: Path, judge: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
-    for place, row in read_rows(path, lambda headings: {"label", "trace_id"} <= set(headings)):
-        written = "" if row.get("label") is None else str(row["label"]).strip()
-        if not written:
-            continue  # A sheet that is only partly filled in.
-        if written.lower() not in SPELLINGS:
-            raise UserError(f"{place}: the label must be pass or fail, not {written!r:.40}")
-        if not row.get("trace_id"):
-            raise UserError(f"{place}: no trace_id")
-        if not (named := str(row.get("judge") or judge or "").strip().lower()):
+def _label_rows(path: Path, default_judge: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A sheet may be only partly filled in."""
+    rows = read_rows(path, lambda names: "label" in names and any(key in names for key in KEYS), "trace_id and label")
+    filled = [(place, row) for place, row in rows if _cell(row, "label")]
+    if not filled:
+        raise UserError(f"{path}: no row has a field `label` that says pass or fail")
+    for place, row in filled:
+        if (label := SPELLINGS.get(_cell(row, "label").lower())) is None:
+            raise UserError(f"{place}: the label must be pass or fail, not {row['label']!r:.40}")
+        if not (judge := _cell(row, "judge").lower() or default_judge):
             raise UserError(f"{place}: no judge; add that column, or give --judge")
-        if judge in (None, named):
-            yield place, row | {"judge": named, "label": SPELLINGS[written.lower()]}
+        yield place, row | {"judge": judge, "label": label}
 
 
-def _trace_id(row: dict[str, Any]) -> str:
-    """A spreadsheet drops leading zeros."""
-    return str(row["trace_id"]).strip().lower().zfill(32)
+def _verdicts_on(place: str, row: dict[str, Any], index: Mapping[tuple[str, ...], list[Judged]]) -> list[Judged]:
+    """Those on the one turn that the row names, by each version of its judge."""
+    given = {key: _cell(row, key) for key in KEYS if _cell(row, key)}
+    if not given:
+        raise UserError(f"{place}: needs one of {', '.join(KEYS)}")
+    if "trace_id" in given:
+        given.pop("case_id", None)  # The verdicts may have been made without the references.
+    candidates = index.get((row["judge"], *next(iter(given.items()))), ())
+    found = [verdict for verdict in candidates if all(getattr(verdict, key) == given[key] for key in given)]
+    if len({(verdict.trace_id, verdict.turn_id) for verdict in found}) > 1:
+        raise UserError(f"{place}: that could be any of several turns; add a turn_id")
+    return found
+
+
+def _cell(row: dict[str, Any], name: str) -> str:
+    text = "" if row.get(name) is None else str(row[name]).strip()
+    return text.lower().zfill(32) if text and name == "trace_id" else text  # A spreadsheet drops leading zeros.
 
 
 def _judged(place: str, row: dict[str, Any]) -> Judged:
-    fields = {name: str(row[name]).strip() for name in Judged.__struct_fields__ if row.get(name) is not None}
+    fields = {name: text for name in Judged.__struct_fields__ if (text := _cell(row, name))}
     try:
-        return msgspec.convert(fields | {"trace_id": _trace_id(row), "result": str(row["result"]).lower()}, Judged)
+        return msgspec.convert(fields | {"result": _cell(row, "result").lower()}, Judged)
     except msgspec.ValidationError as error:
         raise UserError(f"{place}: {error}") from error

@@ -10,10 +10,11 @@ from typing import Annotated, Any
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import track
 from rich.table import Column, Table
 
 from spanjudge.daemon.errors import UserError
+from spanjudge.daemon.evaluation.outputs import check_outputs, write_output
+from spanjudge.daemon.terminal import progress
 from spanjudge.judges.benchmarks.retrieval.embedders import DEFAULT_MODELS, EmbedderName, open_embedder
 from spanjudge.judges.benchmarks.retrieval.figures import Figures, Outcome, summarise
 from spanjudge.judges.benchmarks.retrieval.folder import read_cases
@@ -38,13 +39,12 @@ def command(
     max_tools: Annotated[int | None, typer.Option(min=0, help=f"{CAP_HELP} (2,000).")] = None,
     max_cases: Annotated[int | None, typer.Option(min=0, help=f"{CAP_HELP} (500).")] = None,
     seed: Annotated[int, typer.Option(help="Decides which tools and cases are drawn under a cap.")] = 42,
-    output: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the results here as JSON.")] = None,
+    output: Annotated[Path | None, typer.Option(help="Write the results here as JSON.")] = None,
 ) -> None:
     """Compare ways of picking tools: BM25, embeddings, labelled examples and their fusions."""
     if embedding_model and embedder not in DEFAULT_MODELS:
         raise UserError("--embedding-model needs --embedder openai or --embedder local")
-    if output and not output.parent.is_dir():
-        raise UserError(f"can't write {output}: there is no folder {output.parent}")
+    check_outputs(output)
     source = find_benchmark(benchmark)
     tool_cap, case_cap = default_caps(source)
     max_tools = tool_cap if max_tools is None else max_tools
@@ -57,11 +57,11 @@ def command(
     runnable = [each for each in asked if each not in skipped]
     if not runnable:
         raise UserError(f"can't run {strategy}: {skipped[asked[0]]}")
-    errors = Console(stderr=True)
-    running = run(sample, runnable, model, k, token_budget)
-    results = list(
-        track(running, "Retrieving", len(sample.cases), console=errors, transient=True, disable=not errors.is_terminal)
-    )
+    results = []
+    with progress("Retrieving", len(sample.cases)) as advance:
+        for outcomes in run(sample, runnable, model, k, token_budget):
+            results.append(outcomes)
+            advance()
     figures = {each: summarise([result[each] for result in results], sample.tools, k) for each in runnable}
     _show(sample, figures, skipped)
 
@@ -87,7 +87,7 @@ def command(
         }
         if strategy != "all":
             report["cases"] = [_case_record(result[runnable[0]]) for result in results]
-        _write(output, report)
+        write_output(output, json.dumps(report, indent=2, default=str) + "\n")
 
 
 def _show(sample: Sample, figures: Mapping[Strategy, Figures], skipped: Mapping[Strategy, str]) -> None:
@@ -133,10 +133,3 @@ def _case_record(outcome: Outcome) -> dict[str, Any]:
         "rank": outcome.rank,
         "latency_ms": outcome.latency_ms,
     }
-
-
-def _write(path: Path, report: Mapping[str, Any]) -> None:
-    try:
-        path.write_text(json.dumps(report, indent=2, default=str) + "\n")
-    except OSError as error:
-        raise UserError(f"can't write {path}: {error.strerror}") from error

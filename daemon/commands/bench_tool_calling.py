@@ -14,7 +14,7 @@ from spanjudge.daemon.evaluation import report
 from spanjudge.daemon.evaluation.asking import ask_live
 from spanjudge.daemon.evaluation.gate import Gate
 from spanjudge.daemon.evaluation.judging import Trial
-from spanjudge.daemon.evaluation.terminal import note, progress
+from spanjudge.daemon.terminal import note, progress
 from spanjudge.judges.benchmarks.tool_calling.datasets import read_problems
 from spanjudge.judges.benchmarks.tool_calling.entrants import parse_entrants
 from spanjudge.judges.panel import Panel
@@ -76,8 +76,8 @@ def command(
 
 def _trial(attempt: "Attempt", panel: Panel) -> Trial:
     if attempt.error is None:
-        return Trial(attempt.turn, attempt.problem.id, *panel.judge(attempt.turn))
+        return Trial(attempt.turn, attempt.problem.id, attempt.turn.model, *panel.judge(attempt.turn))
     errors = [
         msgspec.structs.replace(attempt.error, judge=each.name, version=each.version) for each in panel.references
     ]
-    return Trial(attempt.turn, attempt.problem.id, errors)
+    return Trial(attempt.turn, attempt.problem.id, attempt.turn.model, errors)

@@ -9,6 +9,7 @@ import typer
 from spanjudge.daemon.calibration.comparison import compare
 from spanjudge.daemon.calibration.labels import fetch_labels, read_labels, read_verdicts
 from spanjudge.daemon.errors import UserError
+from spanjudge.daemon.terminal import escaped, note
 
 DEFAULT_URL = "http://127.0.0.1:4319"
 
@@ -18,7 +19,12 @@ def command(
         list[Path] | None, typer.Argument(metavar="[VERDICTS]...", help="What `spanjudge eval --json` printed.")
     ] = None,
     label_file: Annotated[
-        Path | None, typer.Option("--labels", metavar="FILE", help="Labels as CSV or JSON Lines, not from the daemon.")
+        Path | None,
+        typer.Option(
+            "--labels",
+            metavar="FILE",
+            help="Rows of trace_id, judge and label (pass or fail): CSV, JSON Lines or YAML. By default, the daemon's.",
+        ),
     ] = None,
     judge: Annotated[str | None, typer.Option(metavar="NAME", help="Only this judge.")] = None,
     url: Annotated[str, typer.Option("--url", metavar="URL", help="The daemon's --web address.")] = DEFAULT_URL,
@@ -34,16 +40,11 @@ def command(
     else:
         labels, unmatched = [label for label in fetch_labels(url, token.strip()) if judge in (None, label.judge)], []
     if unmatched:
-        typer.echo(f"spanjudge: labels that match no verdict: {len(unmatched)}, first at {unmatched[0]}", err=True)
+        note(f"Labels that match no verdict: {len(unmatched):,}, first at {unmatched[0]}")
     if not labels:
         raise UserError(f"{label_file or 'the daemon'} has no labels on verdicts of {judge or 'any judge'}")
     for comparison in compare(labels, verdicts):
         if as_json:
             typer.echo(json.dumps(comparison.as_json()))
         else:
-            typer.echo("\n".join(map(_printable, comparison.lines())) + "\n")
-
-
-def _printable(line: str) -> str:
-    """A reason quotes users' text, which must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
+            typer.echo("\n".join(map(escaped, comparison.lines())) + "\n")

@@ -17,6 +17,7 @@ from spanjudge.daemon.log.opening import open_log
 from spanjudge.daemon.log.protocol import Log, LogUnavailable, Partition, Position, Record, Topic
 from spanjudge.daemon.log.sqlite import FILE_NAME
 from spanjudge.daemon.records import DeadLetter, decode_dead_letter
+from spanjudge.daemon.terminal import escaped
 
 
 class Action(StrEnum):
@@ -111,4 +112,4 @@ def _line(record: Record, letter: DeadLetter, as_json: bool) -> str:
     if as_json:
         return json.dumps({"at": at, "stage": letter.stage, "trace_id": letter.trace_id or None, "error": letter.error})
     line = f"{at}  {letter.stage:<9}  {letter.trace_id or '-':<32}  {letter.error}"
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in line)
+    return escaped(line)

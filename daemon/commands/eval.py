@@ -16,23 +16,27 @@ from spanjudge.daemon.errors import UserError
 from spanjudge.daemon.evaluation import report
 from spanjudge.daemon.evaluation.asking import ask_live, ask_with
 from spanjudge.daemon.evaluation.gate import Gate
-from spanjudge.daemon.evaluation.judging import Trial, judge_locally
-from spanjudge.daemon.evaluation.summary import NO_VALUE, TURN_FIELDS, group_of
-from spanjudge.daemon.evaluation.terminal import note, progress
+from spanjudge.daemon.evaluation.judging import NO_VALUE, TURN_FIELDS, Trial, judge_locally
+from spanjudge.daemon.terminal import note, progress
 from spanjudge.judges.model.batch import BatchReplies, BatchRequests
+from spanjudge.judges.model.goals import GoalCompletion
 from spanjudge.judges.panel import Panel
 from spanjudge.judges.protocol import Judge
-from spanjudge.judges.reference.answer import wants_trace_correctness
+from spanjudge.judges.reference.answer import TRACE_CORRECTNESS, wants_trace_correctness
 
 
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Trace files, folders, or - for stdin.")],
     as_json: report.JsonOption = False,
-    judges: Annotated[str, typer.Option(metavar="A,B", help="Only these judges.")] = "",
+    judges: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these judges.")] = None,
     judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model that judges.")] = None,
     config: report.ConfigOption = None,
     references: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Known outcomes, as JSON Lines, YAML or CSV.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Rows of id or user_input, with expected_answer or expected_tool_calls, as JSON Lines, YAML or CSV.",
+        ),
     ] = None,
     by: Annotated[
         str | None, typer.Option(metavar="KEY", help="Compare by model, version, agent or any attribute.")
@@ -54,20 +58,22 @@ def command(
     if write_batch and (read_batch or fail_under or as_json or csv or junit or summary):
         raise UserError("--write-batch gives no verdicts: ask for output and a gate in the run with --read-batch")
     settings = load_settings(config, {"model": {"name": judge_model}, "judges": {"references": {"file": references}}})
-    named = [name.strip() for name in judges.split(",") if name.strip()]
+    named = [name.strip() for name in ",".join(judges or ()).split(",") if name.strip()]
     panel = Panel(settings.judges, settings.model, only=named or None)
     gate = Gate.parse(fail_under or (), panel.known, named, settings.judges.report_only)
     for name in (*named, *gate.floors):
         if not isinstance(panel.known[name], Judge):
             settings.model.required_for(name)
+            if name != TRACE_CORRECTNESS and panel.known[name] not in panel.sampled:  # A case can turn that one on.
+                raise UserError(f"--fail-under: {name} is not on: name it in --judges, or under judges.sampled")
     if (write_batch or read_batch) and not (settings.model.name or settings.model.per_judge):
         raise UserError("a Batch is for one model: name it with --judge-model")
     results = report.Report(settings, by, gate, as_json, csv, junit, summary)
 
-    trials = judge_locally(_turns(files, settings.attributes | ({by} if by else set())), panel, named)
-    if by and by not in TURN_FIELDS and trials and all(group_of(trial.turn, by) == NO_VALUE for trial in trials):
+    trials = judge_locally(_turns(files, settings.attributes | ({by} if by else set())), panel, named, by)
+    if by and by not in TURN_FIELDS and trials and all(trial.group == NO_VALUE for trial in trials):
         raise UserError(f"--by: no turn has the attribute {by}; there are also {', '.join(TURN_FIELDS)}")
-    if not named and not settings.model.name_for("trace_correctness"):
+    if not named:
         _note_unscored(trials)
 
     if write_batch:
@@ -99,8 +105,18 @@ def _turns(files: list[Path], attributes: Collection[str]) -> Iterator[Turn]:
 
 
 def _note_unscored(trials: list[Trial]) -> None:
-    if count := sum(wants_trace_correctness(trial.turn.case) for trial in trials):
-        note(f"Turns that call for trace_correctness, and have no such verdict without --judge-model: {count:,}")
+    """A case may call for a model judge that is not running."""
+    unscored: Counter[str] = Counter()
+    for trial in trials:
+        if case := trial.turn.case:
+            wanted = {
+                TRACE_CORRECTNESS: wants_trace_correctness(case),
+                GoalCompletion.name: case.goal or case.success_criteria,
+            }
+            judged = {verdict.judge for verdict in trial.verdicts} | {judge.name for judge in trial.awaiting}
+            unscored.update(name for name in wanted if wanted[name] and name not in judged)
+    for name, count in unscored.items():
+        note(f"Turns that call for {name}, which needs --judge-model and its name in --judges: {count:,}")
 
 
 def _write_batch(path: Path, trials: list[Trial], panel: Panel, settings: Settings) -> None:

@@ -13,7 +13,7 @@ from spanjudge.collectors.dialects.content.values import as_text
 from spanjudge.collectors.files import read_traces
 from spanjudge.collectors.reading import read_trace
 from spanjudge.collectors.turn import ToolCall, Turn
-from spanjudge.daemon.evaluation.terminal import note, printable
+from spanjudge.daemon.terminal import note, printable
 
 SHOWN_LENGTH = 600
 LABEL_WIDTH = 10

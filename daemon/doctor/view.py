@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spanjudge.daemon.doctor.diagnosis import AgentReport, Diagnosis, Finding
 from spanjudge.daemon.doctor.probes import Probe
-from spanjudge.daemon.evaluation.terminal import printable
+from spanjudge.daemon.terminal import printable
 
 _STATES = {True: "ok", False: "FAILED", None: "off"}
 

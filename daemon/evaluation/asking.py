@@ -11,7 +11,7 @@ from pathlib import Path
 
 from spanjudge.daemon.config import Settings
 from spanjudge.daemon.evaluation.judging import Trial, ask_models
-from spanjudge.daemon.evaluation.terminal import progress
+from spanjudge.daemon.terminal import progress
 from spanjudge.judges.model.cache import CachedModel
 from spanjudge.judges.model.chat import unanswered
 from spanjudge.judges.model.client import Models

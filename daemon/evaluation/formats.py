@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 import msgspec
 
 from spanjudge.daemon.evaluation.judging import Trial
-from spanjudge.daemon.evaluation.summary import Row, group_of
-from spanjudge.daemon.evaluation.terminal import printable
+from spanjudge.daemon.evaluation.summary import Row, title
+from spanjudge.daemon.terminal import printable
 from spanjudge.judges.verdict import Result, Verdict
 
 CSV_COLUMNS = ("trace_id", "turn_id", "case_id", "service", "agent", "model", "group")
@@ -22,9 +22,9 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _JUNIT_TAGS = {Result.FAIL: "failure", Result.ERROR: "error", Result.NOT_APPLICABLE: "skipped"}
 
 
-def verdict_lines(trials: Iterable[Trial], by: str | None) -> Iterable[str]:
+def verdict_lines(trials: Iterable[Trial]) -> Iterable[str]:
     for trial in trials:
-        subject = _subject(trial, by)
+        subject = _subject(trial)
         for verdict in trial.verdicts:
             record = msgspec.to_builtins(verdict, enc_hook=str)
             record["details"]["faults"] = record.pop("faults")
@@ -36,28 +36,25 @@ def summary_json(rows: Sequence[Row], by: str | None, unmatched: list[str], miss
     return json.dumps(summary, indent=2) + "\n"
 
 
-def verdicts_csv(trials: Iterable[Trial], by: str | None) -> str:
+def verdicts_csv(trials: Iterable[Trial]) -> str:
     text = io.StringIO()
     text.write("\ufeff")  # Without it, Excel reads UTF-8 in the local code page.
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)  # Or a semicolon would start a new cell in half of Europe.
     writer.writerow(CSV_COLUMNS + CSV_COLUMNS_OF_VERDICT)
     for trial in trials:
-        subject = _subject(trial, by)
+        subject = _subject(trial)
         for verdict in trial.verdicts:
             values = [*map(subject.get, CSV_COLUMNS), *(getattr(verdict, name) for name in CSV_COLUMNS_OF_VERDICT)]
             writer.writerow(_inert(value) if isinstance(value, str) else value for value in values)
     return text.getvalue()
 
 
-def junit(trials: Iterable[Trial], by: str | None) -> str:
+def junit(trials: Iterable[Trial]) -> str:
     """A suite for each judge and group, and in it a test for each case, which its weakest trial decides."""
     suites: dict[str, dict[str, list[tuple[Trial, Verdict]]]] = defaultdict(lambda: defaultdict(list))
     for trial in trials:
-        group = group_of(trial.turn, by)
         for verdict in trial.verdicts:
-            suites[verdict.judge if group is None else f"{verdict.judge} ({group})"][trial.case].append(
-                (trial, verdict)
-            )
+            suites[title(verdict.judge, trial.group)][trial.case].append((trial, verdict))
     root, totals = ElementTree.Element("testsuites", name="spanjudge"), Counter[Result]()
     for name, cases in suites.items():
         suite = ElementTree.SubElement(root, "testsuite", name=printable(name))
@@ -72,7 +69,7 @@ def junit(trials: Iterable[Trial], by: str | None) -> str:
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
-def _subject(trial: Trial, by: str | None) -> dict[str, Any]:
+def _subject(trial: Trial) -> dict[str, Any]:
     turn = trial.turn
     return {
         "trace_id": turn.trace_id,
@@ -81,7 +78,7 @@ def _subject(trial: Trial, by: str | None) -> dict[str, Any]:
         "service": turn.service,
         "agent": turn.agent,
         "model": turn.model,
-        "group": group_of(turn, by),
+        "group": trial.group,
     }
 
 

@@ -11,6 +11,10 @@ from spanjudge.judges.panel import Panel
 from spanjudge.judges.protocol import Model, ModelJudge
 from spanjudge.judges.verdict import Verdict
 
+TURN_FIELDS = ("model", "version", "agent", "service", "environment", "instrumentation")
+CASE_FIELDS = ("dataset", "language")
+NO_VALUE = "(none)"
+
 
 @dataclass(eq=False)
 class Trial:
@@ -19,18 +23,20 @@ class Trial:
     turn: Turn
     case: str
     """Its case's id, or else its place in the reference file. A turn that has neither is a case of its own."""
+    group: str | None
+    """Its value of the key that runs are compared by, if they are."""
     verdicts: list[Verdict]
     awaiting: list[ModelJudge] = field(default_factory=list)
 
 
-def judge_locally(turns: Iterable[Turn], panel: Panel, named: Collection[str] = ()) -> list[Trial]:
+def judge_locally(turns: Iterable[Turn], panel: Panel, named: Collection[str], by: str | None) -> list[Trial]:
     """A judge that was `named` gives a verdict on every turn, if only to say that it does not apply."""
     trials = []
     for read in turns:
         turn = panel.with_references(read)
         reference = panel.reference_file.find(read) if panel.reference_file else None
         case = (turn.case and turn.case.id) or (reference.place if reference else turn.turn_id)
-        trial = Trial(turn, case, *panel.judge(turn))
+        trial = Trial(turn, case, group_of(turn, by), *panel.judge(turn))
         if turn.case is None:
             trial.verdicts += [panel.run(judge, turn) for judge in panel.references if judge.name in named]
         trials.append(trial)
@@ -62,6 +68,13 @@ async def ask_models(
         trial.awaiting = []
 
 
+def group_of(turn: Turn, by: str | None) -> str | None:
+    if by is None:
+        return None
+    own = getattr(turn, by) if by in TURN_FIELDS else getattr(turn.case, by, None) if by in CASE_FIELDS else None
+    return own or turn.attributes.get(by) or NO_VALUE
+
+
 def redactor_for(turn: Turn, settings: Settings) -> Redactor:
     """The trace id makes a good key: no model is told it, and it is the same in each run, as a cache needs."""
     key = settings.secret.get_secret_value() if settings.secret else turn.trace_id
@@ -69,9 +82,9 @@ def redactor_for(turn: Turn, settings: Settings) -> Redactor:
 
 
 def _assign(judge: ModelJudge, trials: Sequence[Trial]) -> None:
-    latest = {_subject(judge, trial.turn): trial for trial in sorted(trials, key=lambda trial: trial.turn.end_ns)}
+    latest = {_subject(judge, trial): trial for trial in sorted(trials, key=lambda trial: trial.turn.end_ns)}
     for trial in trials:
-        if latest[_subject(judge, trial.turn)] is not trial:
+        if latest[_subject(judge, trial)] is not trial:
             verdict = Verdict.not_applicable("not_latest", "A conversation is judged once, at its latest turn")
             verdict.judge, verdict.version = judge.name, judge.version
             trial.verdicts.append(verdict)
@@ -79,7 +92,9 @@ def _assign(judge: ModelJudge, trials: Sequence[Trial]) -> None:
             trial.awaiting.append(judge)
 
 
-def _subject(judge: ModelJudge, turn: Turn) -> object:
+def _subject(judge: ModelJudge, trial: Trial) -> object:
+    turn = trial.turn
     if judge.scope == "conversation" and turn.conversation_id:
-        return turn.service, turn.environment, turn.agent, turn.conversation_id
-    return id(turn)
+        # Runs of one suite tend to repeat its conversation ids, and each run needs its own verdicts.
+        return trial.group, turn.service, turn.environment, turn.agent, turn.conversation_id
+    return trial

@@ -10,12 +10,12 @@ from typing import Annotated
 import typer
 
 from spanjudge.daemon.config import Settings
-from spanjudge.daemon.errors import UserError
 from spanjudge.daemon.evaluation import formats
 from spanjudge.daemon.evaluation.gate import Gate
 from spanjudge.daemon.evaluation.judging import Trial, redactor_for
+from spanjudge.daemon.evaluation.outputs import check_outputs, write_output
 from spanjudge.daemon.evaluation.summary import Row, summarise
-from spanjudge.daemon.evaluation.terminal import note
+from spanjudge.daemon.terminal import note
 from spanjudge.judges.reference.cases import References
 
 UNMATCHED_SHOWN = 20
@@ -43,30 +43,29 @@ class Report:
     summary: Path | None
 
     def __post_init__(self) -> None:
-        """A mistyped path should be found before the model is paid."""
-        for path in filter(None, (self.csv, self.junit, self.summary)):
-            if path.is_dir() or not path.parent.is_dir():
-                raise UserError(f"{path}: " + ("is a folder" if path.is_dir() else "its folder does not exist"))
+        check_outputs(self.csv, self.junit, self.summary)
 
     def publish(self, trials: Sequence[Trial], references: References | None = None) -> bool:
         """Whether the gate, if there is one, was met."""
-        rows, unmatched = summarise(trials, self.by), references.unmatched() if references else []
+        rows, unmatched = summarise(trials), references.unmatched() if references else []
         misses = self.gate.misses(rows)
         if self.gate and references and len(unmatched) == len(references):
             misses.append("No reference matched a turn")
 
         shareable = [self._redacted(trial) for trial in trials] if self.csv or self.junit else []
         if self.csv:
-            _write(self.csv, formats.verdicts_csv(shareable, self.by))
+            write_output(self.csv, formats.verdicts_csv(shareable))
         if self.junit:
-            _write(self.junit, formats.junit(shareable, self.by))
+            write_output(self.junit, formats.junit(shareable))
         if self.summary:
-            _write(self.summary, formats.summary_json(rows, self.by, unmatched, misses))
+            write_output(self.summary, formats.summary_json(rows, self.by, unmatched, misses))
         try:
             self._print(trials, rows)
         except BrokenPipeError:  # As under `| head`. The gate must still set the exit code.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
+        if references and references.ignored_fields:
+            note(f"Fields of the references that no judge reads: {', '.join(references.ignored_fields):.500}")
         if unmatched:
             shown = ", ".join(unmatched[:UNMATCHED_SHOWN])
             more = ", and more, which --summary lists" if len(unmatched) > UNMATCHED_SHOWN else ""
@@ -79,7 +78,7 @@ class Report:
 
     def _print(self, trials: Sequence[Trial], rows: Sequence[Row]) -> None:
         if self.as_json:
-            for line in formats.verdict_lines(trials, self.by):
+            for line in formats.verdict_lines(trials):
                 print(line)
         else:
             from spanjudge.daemon.evaluation.view import show
@@ -91,10 +90,3 @@ class Report:
         redactor = redactor_for(trial.turn, self.settings)
         verdicts = [redactor.verdict(verdict, trial.turn) for verdict in trial.verdicts]
         return dataclasses.replace(trial, verdicts=verdicts)
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8", newline="")
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from error

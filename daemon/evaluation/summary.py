@@ -5,15 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from spanjudge.collectors.turn import Turn
 from spanjudge.daemon.evaluation.comparison import Difference, compare
 from spanjudge.daemon.evaluation.judging import Trial
 from spanjudge.daemon.quality.tally import Tally
 from spanjudge.judges.verdict import Result, Verdict
-
-TURN_FIELDS = ("model", "version", "agent", "service", "environment", "instrumentation")
-CASE_FIELDS = ("dataset", "language")
-NO_VALUE = "(none)"
 
 
 @dataclass
@@ -38,7 +33,7 @@ class Row:
 
     @property
     def name(self) -> str:
-        return self.judge if self.group is None else f"{self.judge} ({self.group})"
+        return title(self.judge, self.group)
 
     @property
     def scores(self) -> dict[str, float]:
@@ -66,12 +61,12 @@ class Row:
         return {**means, "mrr": self.tally.accuracy}
 
 
-def summarise(trials: Iterable[Trial], by: str | None = None) -> list[Row]:
+def summarise(trials: Iterable[Trial]) -> list[Row]:
     """Judge by judge. Each group is compared with the first that the judge scored."""
     rows: dict[str, dict[str | None, Row]] = defaultdict(dict)
     groups: dict[str | None, None] = {}
     for trial in trials:
-        groups.setdefault(group := group_of(trial.turn, by))
+        groups.setdefault(group := trial.group)
         for verdict in trial.verdicts:
             if group not in rows[verdict.judge]:
                 rows[verdict.judge][group] = Row(verdict.judge, group)
@@ -86,11 +81,8 @@ def summarise(trials: Iterable[Trial], by: str | None = None) -> list[Row]:
     return table
 
 
-def group_of(turn: Turn, by: str | None) -> str | None:
-    if by is None:
-        return None
-    own = getattr(turn, by) if by in TURN_FIELDS else getattr(turn.case, by, None) if by in CASE_FIELDS else None
-    return own or turn.attributes.get(by) or NO_VALUE
+def title(judge: str, group: str | None) -> str:
+    return judge if group is None else f"{judge} ({group})"
 
 
 def _strength(verdict: Verdict) -> tuple[bool, float]:

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from spanjudge.daemon.evaluation.comparison import Difference
 from spanjudge.daemon.evaluation.judging import Trial
-from spanjudge.daemon.evaluation.summary import Row, group_of
-from spanjudge.daemon.evaluation.terminal import printable
+from spanjudge.daemon.evaluation.summary import Row
+from spanjudge.daemon.terminal import printable
 from spanjudge.judges.verdict import Result, Verdict
 
 SHOWN_PER_JUDGE = 5
@@ -23,7 +23,7 @@ def show(trials: Sequence[Trial], rows: Sequence[Row], by: str | None) -> None:
     # Left to fit a narrow terminal, Rich would break figures in two.
     console = Console(markup=False, highlight=False, emoji=False, width=WIDEST_TABLE)
     with console.capture() as page:  # Rich's own answer to a closed pipe is exit code 1, which here is a missed gate.
-        for line in _troubles(trials, by):
+        for line in _troubles(trials):
             console.print(line, soft_wrap=True)
         console.print("", _table(rows, by), "")
         for footnote in _footnotes(trials, rows):
@@ -31,7 +31,7 @@ def show(trials: Sequence[Trial], rows: Sequence[Row], by: str | None) -> None:
     print(page.get().lstrip("\n"), end="")
 
 
-def _troubles(trials: Sequence[Trial], by: str | None) -> Iterator[Text]:
+def _troubles(trials: Sequence[Trial]) -> Iterator[Text]:
     troubles: dict[tuple[str, Result], list[tuple[Trial, Verdict]]] = defaultdict(list)
     for trial in trials:
         judges = [verdict.judge for verdict in trial.verdicts]
@@ -43,7 +43,7 @@ def _troubles(trials: Sequence[Trial], by: str | None) -> Iterator[Text]:
         yield Text(f"{judge}: {result}", "bold red" if result == Result.FAIL else "bold yellow")
         for trial, verdict in found[:SHOWN_PER_JUDGE]:
             turn = trial.turn
-            place = f"{(turn.case and turn.case.id) or turn.trace_id} ({group_of(turn, by) or turn.agent})"
+            place = f"{(turn.case and turn.case.id) or turn.trace_id} ({trial.group or turn.agent})"
             yield Text.assemble("  ", (printable(place), "dim"), "  ", printable(verdict.reason))
         if len(found) > SHOWN_PER_JUDGE:
             yield Text(f"  and {len(found) - SHOWN_PER_JUDGE:,} more, which --json and --csv list", "dim")

@@ -109,7 +109,7 @@ def _succeeded(reply: dict[str, Any]) -> bool:
 
 
 def _read_replies(path: Path) -> Iterator[dict[str, Any]]:
-    for place, reply in read_rows(path, lambda headings: "custom_id" in headings):
+    for place, reply in read_rows(path, lambda headings: "custom_id" in headings, "custom_id"):
         if not isinstance(reply.get("custom_id"), str):
             raise InputError(f"{place}: no custom_id, so this is no Batch output")
         if "response" not in reply and "error" not in reply:

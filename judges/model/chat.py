@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -15,6 +16,11 @@ from spanjudge.judges.protocol import Answer, Question
 from spanjudge.judges.verdict import ModelCall
 
 MAX_REPLY_CHARACTERS = 400_000
+REMINDER = "\n\nThat was all the evidence. Reply with exactly one JSON object of your own that fits the schema."
+OVERFLOW = re.compile(
+    r"^413|context.(length|size|window)|(prompt|input) is too long|maximum (model length|number of tokens)", re.I
+)
+"""How servers say that a prompt does not fit."""
 
 
 class Rejected(Exception):
@@ -91,6 +97,11 @@ def read_completion(completion: Any, model: str, question: Question, price: Pric
         return Answer(call, read_answer(reply, question))
     except NoAnswer as error:
         return Answer(call, None, error.cause, str(error))
+
+
+def reminded(question: Question) -> Question:
+    """For a second attempt. At temperature 0 the very same prompt would get the very same reply."""
+    return msgspec.structs.replace(question, material=question.material + REMINDER)
 
 
 def after(first: Answer, second: Answer) -> Answer:

@@ -7,8 +7,6 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Self
 
-import msgspec
-
 from spanjudge.judges.model import chat
 from spanjudge.judges.model.fitting import count_tokens
 from spanjudge.judges.model.settings import ModelSettings
@@ -17,13 +15,9 @@ from spanjudge.judges.protocol import Answer, Model, Question
 if TYPE_CHECKING:
     from spanjudge.judges.model.endpoint import Endpoint
 
-REMINDER = "\n\nThat was all the evidence. Reply with exactly one JSON object of your own that fits the schema."
 CONTEXT_SIZE_STEP = 256
 LONG_PROMPT_CHARACTERS = 12_000
 
-_OVERFLOW = re.compile(
-    r"^413|context.(length|size|window)|(prompt|input) is too long|maximum (model length|number of tokens)", re.I
-)
 _FORMAT = re.compile(r"response.format|json.(schema|object|mode)|structured.output", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 
@@ -70,9 +64,7 @@ class LiveModel:
             return first
         if first.cause == "reply_cut":
             reply_tokens *= 2
-        # At temperature 0 the very same prompt would get the very same reply.
-        reminded = msgspec.structs.replace(question, material=question.material + REMINDER)
-        return chat.after(first, await self._attempt(reminded, reply_tokens))
+        return chat.after(first, await self._attempt(chat.reminded(question), reply_tokens))
 
     async def _attempt(self, question: Question, reply_tokens: int) -> Answer:
         started = time.monotonic()
@@ -104,7 +96,7 @@ class LiveModel:
 
 def _refused_feature(body: dict[str, Any], complaint: str) -> str | None:
     """Read from the request that was refused, so that many in flight all draw the same lesson."""
-    if _OVERFLOW.search(complaint):
+    if chat.OVERFLOW.search(complaint):
         return None
     if "temperature" in body and "temperature" in complaint.lower():
         return "temperature"
@@ -117,7 +109,7 @@ def _refused_feature(body: dict[str, Any], complaint: str) -> str | None:
 
 
 def _explain(complaint: str) -> tuple[str, str]:
-    if _OVERFLOW.search(complaint):
+    if chat.OVERFLOW.search(complaint):
         return "context_overflow", f"the prompt is too long for the model; lower model.max_prompt_tokens ({complaint})"
     if "content_filter" in complaint:
         return "refused_reply", "the provider's content filter refused the prompt"

@@ -20,18 +20,14 @@ class TraceCorrectness(PromptedJudge):
         return evidence.whole_turn(turn, other_tools=True)
 
     def conclude(self, found: dict[str, Any], turn: Turn, material: Material) -> Verdict:
-        faults = [_mistaken(item, turn) for item in found["mistaken_calls"] if not _is_history(item["call"], turn)]
+        own = [item for item in found["mistaken_calls"] if not evidence.earlier_call(item["call"], turn)]
+        faults = [_mistaken(item, turn) for item in own]
         if not found["ends_sensibly"]:
             if turn.answer is not None or turn.error:
                 faults.append(Fault(kind="bad_ending", message=found["ending"], where="turn"))
             elif not faults:
                 return Verdict.not_applicable("evidence_missing", "how the turn ended was not captured")
         return Verdict.failed(faults) if faults else Verdict.passed(found["reasoning"])
-
-
-def _is_history(call_id: str, turn: Turn) -> bool:
-    """Earlier turns are evidence, and never counted again."""
-    return evidence.index_of(call_id, turn) is None and call_id.strip().lower() in evidence.calls_by_id(turn)
 
 
 def _mistaken(item: dict[str, str], turn: Turn) -> Fault:

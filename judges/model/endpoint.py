@@ -13,7 +13,7 @@ from typing import Any
 import httpx2
 import openai
 
-from spanjudge.judges.model.chat import Rejected
+from spanjudge.judges.model.chat import OVERFLOW, Rejected
 from spanjudge.judges.model.fencing import encodable
 from spanjudge.judges.protocol import ModelUnavailable
 
@@ -49,21 +49,25 @@ class Endpoint:
                 # `chat.completions.create` would spend more time on checking types than we do on all else.
                 reply = await self._client.post("/chat/completions", body=body, cast_to=bytes)
         except openai.APIStatusError as error:
-            raise self._explain(error) from None
+            raise self._explain(error.status_code, error.response.text, _retry_after(error.response.headers)) from None
         except TimeoutError:
             raise ModelUnavailable("timeout", f"{self._server} gave no answer in {self._timeout:g} s") from None
         except Exception as error:  # The transport lets some of aiohttp's own through.
             cause = _root_cause(error)
             raise ModelUnavailable("unreachable", f"{self._server} can't be reached: {cause}") from None
-        with suppress(ValueError, RecursionError):
-            return json.loads(reply, strict=False)
-        return None
+        try:
+            completion = json.loads(reply, strict=False)
+        except (ValueError, RecursionError):
+            return None
+        match completion:
+            # A gateway that sent its 200 early can only report its provider's status in the body.
+            case {"error": {"code": int(status)}} if 400 <= status < 600:
+                raise self._explain(status, reply.decode(errors="replace"), None)
+        return completion
 
-    def _explain(self, error: openai.APIStatusError) -> Exception:
-        status = error.status_code
-        said = _without_keys(" ".join(encodable(error.response.text).split()))[:500]
+    def _explain(self, status: int, text: str, wait: float | None) -> Exception:
+        said = _without_keys(" ".join(encodable(text).split()))[:500]
         message = f"{self._server} answered {status}: {said}"
-        wait = _retry_after(error.response.headers)
         if status == 401:  # Its text often quotes a part of the key.
             return ModelUnavailable("refused", f"{self._server} answered 401: it does not accept the key")
         if status == 402 or _QUOTA.search(said):
@@ -72,6 +76,8 @@ class Endpoint:
             return ModelUnavailable("rate_limited", message, wait)
         if status == 408:
             return ModelUnavailable("timeout", message, wait)
+        if status == 500 and OVERFLOW.search(said):  # No amount of waiting would cure it.
+            return Rejected(f"{status}: {said}")
         if status == 409 or status >= 500:
             return ModelUnavailable("server_error", message, wait)
         if status in (400, 413, 422) and not _BAD_SETUP.search(said):

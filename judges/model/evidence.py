@@ -23,6 +23,11 @@ def index_of(call_id: str, turn: Turn) -> int | None:
     return int(number) - 1 if known else None
 
 
+def earlier_call(call_id: str, turn: Turn) -> ToolCall | None:
+    """The call that the model named, if it is of an earlier turn. Those are evidence, and never counted again."""
+    return calls_by_id(turn).get(call_id.strip().lower()) if index_of(call_id, turn) is None else None
+
+
 def has_result(call: ToolCall) -> bool:
     return call.has_result or call.result is not None
 

@@ -20,7 +20,7 @@ SMALLEST_PART_TOKENS = 120
 FENCE_TOKENS = 22
 NOTE_TOKENS = 30
 
-_TERM = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_]+")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _SENTENCE = re.compile(
     rf".{{1,{PIECE_CHARACTERS}}}(?:\Z|\n|[.!?。] ?)|.{{1,{PIECE_CHARACTERS}}}\s|.{{1,{PIECE_CHARACTERS}}}", re.S
@@ -63,6 +63,11 @@ def count_tokens(text: str) -> int:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else _as_json(value)
+
+
+def words(text: str) -> list[str]:
+    """Without case and markup. 1,250 is one word, and the same as 1250."""
+    return _WORD.findall(_THOUSANDS.sub("", text).casefold())
 
 
 def fit(parts: Sequence[Part], budget: int) -> Material:
@@ -160,7 +165,7 @@ def _relevance(texts: Sequence[str], focus: set[str]) -> list[float]:
 
 
 def _terms(text: str) -> set[str]:
-    return set(_TERM.findall(_THOUSANDS.sub("", text).casefold()))
+    return set(words(text))
 
 
 def _as_json(value: Any) -> str:

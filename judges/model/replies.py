@@ -39,12 +39,13 @@ def read_answer(reply: str, question: Question) -> dict[str, Any]:
     """The one object in `reply` that satisfies the question's schema and is no quotation from the trace."""
     validator = _validator(json.dumps(question.schema))
     answers = []
-    problem = "the reply holds no JSON object"
+    problem, ends_broken = "the reply holds no JSON object", False
     for text in _objects(_after_thinking(reply)):
         try:
             found = json.loads(_STRING.sub(_mend_backslashes, text), strict=False, object_pairs_hook=_without_repeats)
             answer = _conform(found, question.schema)
         except (ValueError, RecursionError):
+            ends_broken |= text.split('"', 2)[1] in question.schema.get("properties", ())
             continue
         if error := next(validator.iter_errors(answer), None):
             problem = f"the reply does not fit the schema: {error.message[:200]}"
@@ -52,6 +53,9 @@ def read_answer(reply: str, question: Question) -> dict[str, Any]:
             problem = "the reply only repeats a verdict that stands in the trace"
         else:
             answers.append(answer)
+            ends_broken = False
+    if ends_broken:  # What came before it may have been a draft, or an example.
+        raise NoAnswer("unreadable_reply", "the reply's last answer is not valid JSON")
     if not answers:
         raise NoAnswer("unreadable_reply", problem)
     if any(_finding(answer) != _finding(answers[0]) for answer in answers):
@@ -73,7 +77,7 @@ def _after_thinking(reply: str) -> str:
 
 
 def _objects(text: str) -> Iterator[str]:
-    """The outermost pairs of braces that look like JSON."""
+    """The outermost pairs of braces that look like JSON. A brace that is never closed takes the rest of the text."""
     position = 0
     for _ in range(MAX_OBJECTS):
         if not (opening := _OBJECT_OPENS.search(text, position)):
@@ -85,6 +89,8 @@ def _objects(text: str) -> Iterator[str]:
                 position = token.end()
                 yield text[opening.start() : position]
                 break
+        else:
+            yield text[opening.start() :]
     raise NoAnswer("unreadable_reply", "the reply holds too many JSON objects")
 
 

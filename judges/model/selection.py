@@ -1,5 +1,6 @@
 """`tool_selection`: did the agent reach for the right tools?"""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -9,6 +10,8 @@ from spanjudge.judges.model.fitting import Material, Part, Rank
 from spanjudge.judges.model.prompted import PromptedJudge
 from spanjudge.judges.model.schemas import TEXT, list_of, record
 from spanjudge.judges.verdict import Fault, Verdict, summarise
+
+_NAME = re.compile(r"(?:functions\.)?([\w.:/-]*\w)")
 
 
 class ToolSelection(PromptedJudge):
@@ -70,5 +73,7 @@ class ToolSelection(PromptedJudge):
 
 def _among(named: list[str], tools: Collection[str]) -> list[str]:
     """The tools that the model named. One that was not called can't be wrong, nor one missing that was not offered."""
-    wanted = {spelling for name in named for spelling in (name.strip(), name.strip().removeprefix("functions."))}
-    return [tool for tool in dict.fromkeys(tools) if tool in wanted]
+    exact = {name.strip() for name in named}
+    # A finding must not turn into a pass because it was written as `Refund()`.
+    loose = {found[1].casefold() for name in exact.difference(tools) if (found := _NAME.search(name))}
+    return [tool for tool in dict.fromkeys(tools) if tool in exact or tool.casefold() in loose]

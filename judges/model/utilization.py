@@ -47,10 +47,11 @@ class ToolOutputUtilization(PromptedJudge):
     def conclude(self, found: dict[str, Any], turn: Turn, material: Material) -> Verdict:
         unprovable = _unprovable_kinds(turn, material)
         calls = evidence.calls_by_id(turn)
-        faults = [_fault(item, turn, calls) for item in found["faults"] if item["kind"] not in unprovable]
+        own = [item for item in found["faults"] if not _is_earlier_use(item, turn)]
+        faults = [_fault(item, turn, calls) for item in own if item["kind"] not in unprovable]
         if faults:
             return Verdict.failed(sorted(faults, key=lambda fault: not fault.verified))
-        if found["faults"]:
+        if own:
             return Verdict.not_applicable(
                 "evidence_missing", "what looks wrong may rest on text that is missing or cut"
             )
@@ -60,6 +61,15 @@ class ToolOutputUtilization(PromptedJudge):
 def _later_calls(turn: Turn) -> list[ToolCall]:
     """This turn's calls that may have come after a result."""
     return turn.tool_calls if any(message.tool_calls for message in turn.history) else turn.tool_calls[1:]
+
+
+def _is_earlier_use(item: dict[str, str], turn: Turn) -> bool:
+    """The quote must bear it out, or a slip in the call's id would excuse a fault of this turn."""
+    if item["where"] != "use" or not (call := evidence.earlier_call(item["call"], turn)):
+        return False
+    return is_quoted(item["quote"], call.arguments) and not any(
+        is_quoted(item["quote"], own.arguments) for own in turn.tool_calls
+    )
 
 
 def _unprovable_kinds(turn: Turn, material: Material) -> set[str]:

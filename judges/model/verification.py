@@ -4,9 +4,8 @@ import re
 from typing import Any
 
 from spanjudge.collectors.turn import ToolCall
-from spanjudge.judges.model.fitting import as_text
+from spanjudge.judges.model.fitting import as_text, words
 
-_WORD = re.compile(r"[^\W_]+")
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _STEP = re.compile(r"""^\.?(?:\[\s*["']?([^\]"']*)["']?\s*\]|([^.\[]+))""")
@@ -14,8 +13,8 @@ _STEP = re.compile(r"""^\.?(?:\[\s*["']?([^\]"']*)["']?\s*\]|([^.\[]+))""")
 
 def is_quoted(quote: str, value: Any) -> bool:
     """Whether the words of `quote` stand in `value`, whatever their case and markup. An ellipsis skips some."""
-    text, position = _words(as_text(value)), 0
-    fragments = [words for fragment in _ELLIPSIS.split(quote) if (words := _words(fragment)).strip()]
+    text, position = _spaced(as_text(value)), 0
+    fragments = [fragment for fragment in map(_spaced, _ELLIPSIS.split(quote)) if fragment.strip()]
     for fragment in fragments:
         # Scripts without spaces have no word ends to respect.
         position = text.find(fragment if fragment.isascii() else fragment.strip(), position)
@@ -47,5 +46,5 @@ def _leads_somewhere(value: Any, path: str) -> bool:
     return True
 
 
-def _words(text: str) -> str:
-    return f" {' '.join(_WORD.findall(_ESCAPED_SPACE.sub(' ', text).casefold()))} "
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(_ESCAPED_SPACE.sub(' ', text)))} "

@@ -8,7 +8,7 @@ from typing import Any
 from spanjudge.collectors.turn import Gap, ToolCall, Turn
 from spanjudge.judges.verdict import Verdict
 
-ARGUMENT_KEYS = ("arguments", "args", "parameters", "kwargs")
+ARGUMENT_KEYS = ("arguments", "args", "parameters", "kwargs", "input")
 _FENCE = re.compile(r"```(?:json|tool_call)?|</?tool_call>", re.IGNORECASE)
 
 

@@ -4,7 +4,7 @@ import difflib
 import json
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,21 +13,24 @@ import msgspec
 
 from spanjudge.collectors.errors import InputError
 from spanjudge.collectors.turn import Case, Turn
-from spanjudge.judges.reference.rows import read_rows
+from spanjudge.judges.reference.rows import field_name, read_rows
 
 KEYS = ("id", "user_input")
 OUTCOMES = ("expected_tool_calls", "expected_answer", "goal", "success_criteria", "metric", "dataset")
 FIELDS = (*KEYS, *OUTCOMES, "language")
 LISTS = ("expected_tool_calls", "expected_answer", "success_criteria")
-SYNONYMS = {
-    "case_id": "id",
-    "input": "user_input",
-    "question": "user_input",
-    "tool_calls": "expected_tool_calls",
-    "answer": "expected_answer",
-    "expected_answers": "expected_answer",
-    "data_set": "dataset",
+_SPELLINGS = {
+    "id": ("case_id",),
+    "user_input": ("input", "question", "query"),
+    "expected_tool_calls": ("tool_calls", "expected_calls", "expected_tools"),
+    "expected_answer": ("answer", "answers", "expected_answers", "expected", "expected_output", "ground_truth"),
+    "metric": ("case_metric",),
+    "dataset": ("case_dataset", "data_set"),
+    "language": ("case_language",),
 }
+SYNONYMS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+GROUPS = ("case", "expected")
+"""As in the span attributes' names, so that `expected: {answer: ...}` is `spanjudge.expected.answer`."""
 MAX_VALUES_IN_CASE = 100_000
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
@@ -44,7 +47,8 @@ class Reference:
 
 
 class References:
-    def __init__(self, references: Sequence[Reference] = ()) -> None:
+    def __init__(self, references: Sequence[Reference], ignored_fields: Sequence[str]) -> None:
+        self.ignored_fields = ignored_fields
         self._all = references
         self._by_id: dict[str, Reference] = {}
         self._by_input: dict[str, list[Reference]] = defaultdict(list)
@@ -85,25 +89,35 @@ class References:
         return found[0] if len(found) == 1 and not (case_id and found[0].case.id) else None
 
 
-def load_references(path: Path | None) -> References:
-    if path is None:
-        return References()
-    references = [_reference(place, row) for place, row in read_rows(path, _is_header)]
-    if not references:
+def load_references(path: Path) -> References:
+    rows = [
+        (place, list(_flattened(row)))
+        for place, row in read_rows(path, _is_header, "id or user_input, and what is expected")
+    ]
+    if not rows:
         raise InputError(f"{path} holds no references")
-    return References(references)
+    ignored = {heading for _, cells in rows for heading, _ in cells} - {*FIELDS, *SYNONYMS}
+    return References([_reference(place, cells) for place, cells in rows], sorted(ignored))
 
 
 def _is_header(names: list[str]) -> bool:
     return len(names) > 1 and any(SYNONYMS.get(name, name) in KEYS for name in names)
 
 
-def _reference(place: str, row: dict[str, Any]) -> Reference:
-    fields: dict[str, Any] = {}
+def _flattened(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for heading, value in row.items():
+        if heading in GROUPS and isinstance(value, dict):
+            yield from ((f"{heading}_{field_name(str(name))}", inner) for name, inner in value.items())
+        else:
+            yield heading, value
+
+
+def _reference(place: str, cells: list[tuple[str, Any]]) -> Reference:
+    fields: dict[str, Any] = {}
+    for heading, value in cells:
         name = SYNONYMS.get(heading, heading)
         if name in fields:
-            raise InputError(f"{place}: {heading} gives {name} a second time")
+            raise InputError(f"{place}: {heading} gives {name} a second time: rename the field that is no reference")
         if name not in FIELDS:
             # Columns of notes are welcome, but a slip of the keyboard would silently turn a judge off.
             if meant := difflib.get_close_matches(name, FIELDS, 1, 0.85):

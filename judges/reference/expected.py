@@ -13,7 +13,6 @@ MAX_CALLS = 100
 MAX_DEPTH = 20
 _CALL_KEYS = {"name", "id", "type", "function", *ARGUMENT_KEYS}
 _TOOL_NAME = re.compile(r"[\w.:/-]+")
-_SCALAR_TYPES = ("string", "integer", "number", "boolean")
 
 
 class MalformedReference(Exception):
@@ -80,13 +79,32 @@ def _call(item: Any, turn: Turn) -> ExpectedCall:
         raise MalformedReference(f"the arguments of {name} are not an object: {quoted(arguments)}")
     allowed = {}
     for key, value in arguments.items():
-        # Where the tool takes a single value, a list is a choice. It may still be what a loose tool was given.
-        if value and isinstance(value, list) and argument_schema(turn, name, key).get("type") in _SCALAR_TYPES:
-            choices = _value(value, 0)
+        if _lists_choices(value, argument_schema(turn, name, key)):
+            choices = _value(value, 0)  # The whole list stays right too, as it may be what the tool takes.
             allowed[str(key)] = Allowed((*choices, choices), optional="" in choices)
         else:
             allowed[str(key)] = _allowed(key, value, 0)
     return ExpectedCall(name, allowed)
+
+
+def _lists_choices(value: Any, schema: dict[str, Any]) -> bool:
+    """Whether a bare list may hold allowed values. It does not if the tool is known to take just such a list."""
+    if not (value and isinstance(value, list)):
+        return False
+    if "array" not in _types(schema):
+        return True
+    items = _types(schema.get("items"))
+    return bool(items) and "array" not in items and all(isinstance(item, list) or item == "" for item in value)
+
+
+def _types(schema: Any) -> list[Any]:
+    """Those of a union too, which is how an optional argument is often written."""
+    if not isinstance(schema, dict):
+        return []
+    union = schema.get("anyOf") or schema.get("oneOf")
+    members = [schema, *union] if isinstance(union, list) else [schema]
+    named = [member["type"] for member in members if isinstance(member, dict) and "type" in member]
+    return [name for each in named for name in (each if isinstance(each, list) else [each])]
 
 
 def _allowed(key: str, value: Any, depth: int) -> Allowed:

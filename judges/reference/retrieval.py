@@ -73,7 +73,7 @@ def tokens_to_offer(tool: ToolDefinition) -> int:
 
 
 def load_catalog(path: Path) -> dict[str, int]:
-    tools = [_definition(place, row) for place, row in read_rows(path, lambda names: "name" in names)]
+    tools = [_definition(place, row) for place, row in read_rows(path, lambda names: "name" in names, "name")]
     if not tools:
         raise InputError(f"{path} holds no tools")
     return {tool.name: tokens_to_offer(tool) for tool in tools}

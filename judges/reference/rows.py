@@ -15,6 +15,7 @@ from spanjudge.collectors.errors import InputError
 
 Row = tuple[str, dict[str, Any]]
 """Where a record stands, for error messages, and its fields."""
+IsHeader = Callable[[list[str]], bool]
 
 DELIMITERS = ",;\t|"
 LINES_ABOVE_HEADER = 20
@@ -22,8 +23,11 @@ _NOT_TEXT = {b"PK\x03\x04": "a workbook or an archive", b"PAR1": "a Parquet file
 _BLANKS = re.compile(r"\s*")
 
 
-def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
-    """Field names come back as `field_name` spells them. `is_header` tells a table's header from a title above it."""
+def read_rows(path: Path, is_header: IsHeader, headings: str) -> Iterator[Row]:
+    """Field names come back as `field_name` spells them.
+
+    `is_header` tells a table's header from a title above it, and `headings` tells the user what it looks for.
+    """
     text = _read_text(path)
     suffix = path.suffix.lower()
     if suffix in (".yaml", ".yml"):
@@ -31,7 +35,7 @@ def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Ro
     elif suffix in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith(("{", "[")):
         records = _json_records(path, text)
     else:
-        records = _table_records(path, text, is_header)
+        records = _table_records(path, text, is_header, headings)
     for place, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{place}: expected a record with named fields, not {record!r:.60}")
@@ -115,10 +119,10 @@ def _listed(path: Path, value: Any, place: str) -> Iterator[tuple[str, Any]]:
         yield place, value
 
 
-def _table_records(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[str, Any]]:
+def _table_records(path: Path, text: str, is_header: IsHeader, headings: str) -> Iterator[tuple[str, Any]]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text).readlines()
-    above, delimiter, header = _find_header(path, lines, is_header)
+    above, delimiter, header = _find_header(path, lines, is_header, headings)
     reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         place = f"{path}, line {above + reader.line_num + 1}"
@@ -134,7 +138,7 @@ def _table_records(path: Path, text: str, is_header: Callable[[list[str]], bool]
             yield place, {name: cell for name, cell in zip(header, cells, strict=False) if name and cell}
 
 
-def _find_header(path: Path, lines: list[str], is_header: Callable[[list[str]], bool]) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, lines: list[str], is_header: IsHeader, headings: str) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:LINES_ABOVE_HEADER], 1):
         for delimiter in DELIMITERS:
             header = [field_name(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
@@ -142,4 +146,4 @@ def _find_header(path: Path, lines: list[str], is_header: Callable[[list[str]], 
                 if twice := next((name for name in header if name and header.count(name) > 1), None):
                     raise InputError(f"{path}, line {number}: two columns are named {twice}")
                 return number, delimiter, header
-    raise InputError(f"{path}: no row of known headings in its first {LINES_ABOVE_HEADER} lines")
+    raise InputError(f"{path}: no row of known headings in its first {LINES_ABOVE_HEADER} lines: expected {headings}")

@@ -4,6 +4,7 @@ from typing import Any
 
 from spanjudge.collectors.turn import Turn
 from spanjudge.judges.checks.wording import excerpt
+from spanjudge.judges.model import chat
 from spanjudge.judges.model.fencing import PREAMBLE, fence
 from spanjudge.judges.model.fitting import as_text
 from spanjudge.judges.model.prompted import load_prompt
@@ -23,13 +24,19 @@ async def ask_for_rulings(turn: Turn, values: list[Value], model: Model) -> tupl
     asked = dict(enumerate(values[:MAX_ITEMS], 1))
     blocks = [fence("user's request", excerpt(turn.user_input or ""))]
     blocks += [fence(f"item {number}", as_text(_item(value))) for number, value in asked.items()]
-    answer = await model.ask(Question(JUDGE, f"{PREAMBLE}\n\n{_PROMPT}", "\n".join(blocks), SCHEMA))
+    question = Question(JUDGE, f"{PREAMBLE}\n\n{_PROMPT}", "\n".join(blocks), SCHEMA)
+    answer = await model.ask(question)
+    if answer.value and _numbers(answer.value) != list(asked):
+        answer = chat.after(answer, await model.ask(chat.reminded(question)))
     if answer.value is None:
         return Verdict.error(answer.cause, answer.problem), answer.call
-    items = answer.value["items"]
-    if sorted(item["number"] for item in items) != list(asked):
+    if _numbers(answer.value) != list(asked):
         return Verdict.error("unreadable_reply", "The model did not answer once for each value"), answer.call
-    return {asked[item["number"]].key: item["same"] for item in items}, answer.call
+    return {asked[item["number"]].key: item["same"] for item in answer.value["items"]}, answer.call
+
+
+def _numbers(found: dict[str, Any]) -> list[int]:
+    return sorted(item["number"] for item in found["items"])
 
 
 def _item(value: Value) -> dict[str, Any]:

@@ -23,8 +23,11 @@ SHORTEST_WORD_WITH_WRONG_LETTER = 9
 _FLAGS = {"true": True, "false": False}
 _ADDRESS = re.compile(r"(?=.*[@/\\])\S+")
 _IDENTIFIER = re.compile(r"(?=.*\d)[\w#-]+")
+_VERSION = re.compile(r"v\d+(?:\.\d+)+", re.IGNORECASE)
 _HYPHEN = re.compile(r"(?<=[^\W\d_]{2})-(?=[^\W\d_]{2})")
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[^\s,._'\"‘’“”]")
+_MEASURE = re.compile(r"[\d.]+ ?(?![ap]m)[^\W\d_]{1,2}", re.IGNORECASE)
+"""Such as `5 t` or the seat `12A`, which the date parser would take for a day or an hour."""
 _FAR_APART = datetime(2000, 1, 1), datetime(2004, 3, 3)
 
 
@@ -101,7 +104,7 @@ def _compare_texts(expected: str, actual: str) -> Likeness:
         return _sure(_same_number(expected, actual))
     if (as_moments := _compare_moments(expected, actual)) is not None:
         return as_moments
-    if _ADDRESS.fullmatch(expected) and _ADDRESS.fullmatch(actual):
+    if any(exact.fullmatch(expected) and exact.fullmatch(actual) for exact in (_ADDRESS, _VERSION)):
         return Likeness.DIFFERENT
     ours, theirs = _tokens(expected), _tokens(actual)
     if ours and ours == theirs:
@@ -169,7 +172,9 @@ def _parsed(text: str, day_first: bool) -> tuple[datetime, ...]:
 
 
 def _moments(text: str, month_first_only: bool) -> list[tuple[datetime, ...]]:
-    if len(text) > LONGEST_DATE or not re.search(r"\d", text) or (read_number(text) is not None and len(text) != 8):
+    if len(text) > LONGEST_DATE or not re.search(r"\d", text) or _MEASURE.fullmatch(text):
+        return []
+    if read_number(text) is not None and len(text) != len("20240305"):
         return []
     orders = (False,) if month_first_only or re.match(r"\d{4}", text) else (False, True)
     return [moments for day_first in orders if (moments := _parsed(text, day_first))]

@@ -10,7 +10,7 @@ from typing import Any
 from spanjudge.collectors.errors import InputError
 from spanjudge.collectors.turn import ToolDefinition
 from spanjudge.judges.benchmarks.tool_calling.schemas import tool_definition
-from spanjudge.judges.reference.rows import read_rows
+from spanjudge.judges.reference.rows import Row, read_rows
 
 SUFFIXES = (".json", ".jsonl", ".csv")
 XLAM_FIELDS = {"conversation", "tools", "answers"}
@@ -43,9 +43,13 @@ def _files(path: Path) -> list[Path]:
     return sorted(file for file in path.iterdir() if file.suffix in SUFFIXES) if path.is_dir() else [path]
 
 
+def _rows(path: Path) -> Iterator[Row]:
+    return read_rows(path, XLAM_FIELDS.issubset, "conversation, tools and answers")
+
+
 def _read_file(path: Path) -> Iterator[Problem]:
     answers = None
-    for number, (place, row) in enumerate(read_rows(path, XLAM_FIELDS.issubset), 1):
+    for number, (place, row) in enumerate(_rows(path), 1):
         try:
             if row.keys() >= XLAM_FIELDS:
                 messages, tools = _messages(_list(row, "conversation")), _tools(_list(row, "tools"))
@@ -61,7 +65,7 @@ def _read_file(path: Path) -> Iterator[Problem]:
 
 def _bfcl_answers(path: Path) -> dict[str, Any]:
     file = path.parent / "possible_answer" / path.name
-    rows = read_rows(file, XLAM_FIELDS.issubset) if file.exists() else ()
+    rows = _rows(file) if file.exists() else ()
     return {str(row.get("id")): row.get("ground_truth") for _, row in rows}
 
 

@@ -41,8 +41,12 @@ def _entrant(number: int, spec: str) -> Entrant:
     # OPENAI_API_KEY belongs to the default endpoint, and is sent to no other unasked.
     variable = found["variable"] or ("OPENAI_API_KEY" if url == default_url else "")
     key = os.environ.get(variable, "").strip()
-    if not key and (found["variable"] or url == OPENAI_URL):
-        raise InputError(f"--model {number}: the variable for its key is not set")
+    if not key and found["variable"]:
+        raise InputError(
+            f"--model {number}: the key's variable after the comma is not set (one --model for each model)"
+        )
+    if not key and url == OPENAI_URL:
+        raise InputError(f"--model {number}: set OPENAI_API_KEY, or give an endpoint as NAME@URL")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"--model {number}: its key holds a character that no key has")
     return Entrant(found["name"], found["name"], url, key or "none")

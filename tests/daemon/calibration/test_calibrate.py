@@ -1,5 +1,4 @@
 import json
-import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -8,7 +7,7 @@ import pytest
 from spanjudge.collectors.errors import InputError
 from spanjudge.daemon.commands.calibrate import command
 from spanjudge.daemon.errors import UserError
-from tests.support.places import SPANJUDGE, free_port
+from tests.support.places import free_port
 
 # The judge's result and the label, for 50 turns.
 PAIRS = [("pass", "pass")] * 27 + [("pass", "fail")] * 2 + [("fail", "fail")] * 18 + [("fail", "pass")] * 3
@@ -58,13 +57,13 @@ def test_a_spreadsheet_of_labels_is_compared_with_verdicts(verdicts, sheet, cali
     assert [row["turn_id"] for row in report["disagreements"]] == ["t27", "t28", "t47", "t48", "t49"]
 
 
-def test_the_readable_view_lists_disagreements_and_warns_of_stray_labels(verdicts, sheet):
+def test_the_readable_view_lists_disagreements_and_warns_of_stray_labels(verdicts, sheet, capsys):
     labels = sheet("trace_id,judge,label", "0,grounding,fail", "ffff,grounding,pass")
-    done = subprocess.run([SPANJUDGE, "calibrate", verdicts, "--labels", labels], capture_output=True, text=True)
-    assert done.returncode == 0
-    assert "judged pass, labelled fail" in done.stdout and "reason 0" in done.stdout and "\x1b" not in done.stdout
-    assert "No corrected pass rate: it takes 10" in done.stdout
-    assert "match no verdict: 1" in done.stderr and "line 3" in done.stderr
+    command([verdicts], labels)
+    done = capsys.readouterr()
+    assert "judged pass, labelled fail" in done.out and "reason 0" in done.out and "\x1b" not in done.out
+    assert "No corrected pass rate: it takes 10" in done.out
+    assert "match no verdict: 1" in done.err and "line 3" in done.err
 
 
 def test_each_version_is_compared_apart(tmp_path, sheet, calibrate):
@@ -77,10 +76,11 @@ def test_each_version_is_compared_apart(tmp_path, sheet, calibrate):
     ("lines", "complaint"),
     [
         (["trace_id,judge,label", "1,grounding,maybe"], "line 2: the label must be pass or fail"),
-        (["trace_id,label", "1,pass"], "line 2: no judge"),
+        (["trace_id,judge,label", ",grounding,pass"], "line 2: needs one of trace_id"),
+        (['{"trace_id": "1", "judge": "grounding", "verdict": "pass"}'], "no row has a field `label`"),
         (["trace_id,judge,label", "1,grounding,pass", "1,grounding,fail"], "line 3: .* opposite label"),
         (["trace_id,judge,label", "1,tool_loop,pass"], "no labels on verdicts"),
-        (["trace_id,judge,opinion", "1,grounding,pass"], "no row of known headings"),
+        (["trace_id,judge,opinion", "1,grounding,pass"], "expected trace_id and label"),
     ],
 )
 def test_bad_labels_are_named(verdicts, sheet, lines, complaint):
@@ -93,6 +93,19 @@ def test_a_label_must_say_which_of_several_turns_it_means(tmp_path, sheet, calib
     with pytest.raises(UserError, match="add a turn_id"):
         command([two], sheet("trace_id,label", "1,fail"), "grounding")
     assert calibrate([two], sheet("trace_id,turn_id,label", "1,other,fail"), "grounding")[0]["true_fails"] == 1
+
+
+@pytest.mark.parametrize(("key", "value"), [("trace_id", "2"), ("turn_id", "t2"), ("case_id", "late refund")])
+def test_a_label_names_its_turn_by_any_id(tmp_path, sheet, calibrate, key, value):
+    two = write(tmp_path / "two.jsonl", [verdict(1, "pass"), verdict(2, "fail", case_id="late refund")])
+    [report] = calibrate([two], sheet(f"{key},label", f"{value},fail"))
+    assert (report["judge"], report["n"], report["true_fails"]) == ("grounding", 1, 1)
+
+
+def test_a_label_must_say_which_of_several_judges_it_means(tmp_path, sheet):
+    two = write(tmp_path / "two.jsonl", [verdict(1, "pass"), verdict(1, "fail", judge="tool_loop")])
+    with pytest.raises(UserError, match="line 2: no judge"):
+        command([two], sheet("trace_id,label", "1,fail"))
 
 
 @pytest.fixture

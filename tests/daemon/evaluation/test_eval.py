@@ -67,6 +67,18 @@ def test_a_reference_file_matches_by_input_and_its_leftovers_are_reported(spanju
     assert [(row["cases"], row["trials"], row["passed"]) for row in summary(*arguments)] == [(1, 2, 0)]
 
 
+def test_what_no_judge_will_read_is_reported(spanjudge, traces, tmp_path):
+    (tmp_path / "cases.csv").write_text("input,goal,wanted tools\nWhere is order A-1?,Find it,track\n")
+    said = spanjudge("eval", traces(trace(1)), "--references", "cases.csv").err
+    assert "no judge reads: wanted_tools" in said
+    assert "call for goal_completion" in said
+
+
+def test_judges_may_be_named_one_by_one(spanjudge, traces):
+    run = spanjudge("eval", traces(trace(1)), "--json", "--judges", "tool_loop", "--judges", "grounding")
+    assert [verdict["judge"] for verdict in run.verdicts] == ["tool_loop", "grounding"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "said"),
     [
@@ -83,6 +95,7 @@ def test_a_reference_file_matches_by_input_and_its_leftovers_are_reported(spanju
         ("--fail-under groundng=1", 2, "did you mean grounding"),
         ("--judges groundng", 2, "did you mean grounding"),
         ("--judges tool_selection", 2, "--judge-model"),
+        ("--fail-under goal_completion=1 --judge-model m", 2, "goal_completion is not on"),
         ("--by tenant", 2, "no turn has the attribute tenant"),
         ("--csv nowhere/a.csv", 2, "its folder does not exist"),
         ("--references missing.csv", 2, "missing.csv: No such file"),

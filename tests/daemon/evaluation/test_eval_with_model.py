@@ -76,6 +76,11 @@ def test_a_conversation_is_judged_once_at_its_latest_turn(judge, model):
     assert "Question 2" in material_of(model.requests[0])
 
 
+def test_runs_that_share_a_conversation_id_are_each_judged(judge, model):
+    turns = [trace(n, model=f"m{n}", **{"gen_ai.conversation.id": "chat"}) for n in (1, 2)]
+    assert results(judge(turns, "--json", "--by", "model", judges="goal_completion")) == ["pass", "pass"]
+
+
 def test_a_case_can_call_for_trace_correctness(judge, model, tmp_path):
     write_lines(tmp_path / "cases.jsonl", [{"input": "Question 1", "dataset": "weather"}])
     run = judge(questions(2), "--json", "--references", "cases.jsonl", judges="")

@@ -72,6 +72,7 @@ async def test_what_a_server_refuses_is_given_up_and_remembered(server, refuses,
         (completion(PASS, "length"), "reply_cut"),
         (OVERFLOW, "context_overflow"),
         (failure(400, "too many", "exceed_context_size_error"), "context_overflow"),
+        (failure(500, "the request exceeds the available context size"), "context_overflow"),
         (failure(422, "no"), "rejected_request"),
     ],
 )
@@ -79,6 +80,12 @@ async def test_an_unusable_reply_is_tried_once_more_and_is_then_an_error(judge, 
     assert (await judge(JUDGE, turn, reply, PASS)).result == "pass"
     verdict = await judge(JUDGE, turn, reply, reply)
     assert (verdict.result, verdict.score, verdict.cause, len(server.requests)) == ("error", None, cause, 4)
+
+
+async def test_a_rate_limit_inside_a_200_keeps_the_question(judge, turn):
+    with pytest.raises(ModelUnavailable) as caught:
+        await judge(JUDGE, turn, Raw({"error": {"code": 429, "message": "slow down"}}))
+    assert caught.value.cause == "rate_limited"
 
 
 async def test_a_second_attempt_has_room_to_finish_and_both_are_charged(judge, server, turn):

@@ -78,7 +78,14 @@ async def test_a_fault_is_placed_in_the_turn(judge, turn):
 
 @pytest.mark.parametrize(
     "change",
-    [{"quote": "$1,25"}, {"quote": ""}, {"path": "orders[1].cents"}, {"source": "c9"}, {"where": "use", "call": "c2"}],
+    [
+        {"quote": "$1,25"},
+        {"quote": "$250"},
+        {"quote": ""},
+        {"path": "orders[1].cents"},
+        {"source": "c9"},
+        {"where": "use", "call": "c2"},
+    ],
 )
 async def test_a_fault_that_does_not_check_out_is_marked(judge, turn, change):
     assert [fault.verified for fault in (await judge(UTILIZATION, turn, faults(change))).faults] == [False]
@@ -88,6 +95,13 @@ async def test_a_result_from_the_history_can_be_misreported(judge, turn):
     later = replace(turn, history=[Message("assistant", tool_calls=turn.tool_calls)], tool_calls=[])
     [fault] = (await judge(UTILIZATION, later, faults({"source": "h1"}))).faults
     assert (fault.verified, fault.source, fault.tool) == (True, None, "find_order")
+
+
+async def test_a_misuse_in_an_earlier_turn_is_not_counted_again(judge, turn):
+    misuse = faults({"where": "use", "call": "h2", "quote": "A-71", "source": "h1", "path": "orders[0].id"})
+    repeated = replace(turn, history=[Message("assistant", tool_calls=turn.tool_calls)])
+    assert (await judge(UTILIZATION, repeated, misuse)).result == "fail"
+    assert (await judge(UTILIZATION, replace(repeated, tool_calls=[]), misuse)).result == "pass"
 
 
 @pytest.mark.parametrize("loss", [{"result": LONG_RESULT}, {"result_cut": True}, {"result": None, "has_result": False}])
@@ -117,6 +131,7 @@ async def test_selection_sees_only_the_names_of_calls(judge, server, turn):
     [
         (tools(excessive=["refund"]), 1, (2, 0, ["refund"], [], 1)),
         (tools(wrong=["refund"]), 0, (1, 1, [], [], 0.5)),
+        (tools(wrong=["`Refund()`"]), 0, (1, 1, [], [], 0.5)),
         (tools(missing=["functions.weather"]), 0, (2, 0, [], ["weather"], 1)),
         (tools(wrong=["weather"], missing=["refund", "never_offered"]), 1, (2, 0, [], [], 1)),
     ],

@@ -28,6 +28,7 @@ def read(reply, material="", schema=SCHEMA):
         f'One might say PASS, "verdict": "pass", {{or so}}. {FAIL} PASS',
         f'The tool gave {{"status": "ok"}}, and a broken {{"a": \n{FAIL}',
         f"{FAIL} That is: {FAIL}",
+        f'{{"reasoning": ..., "verdict": ...}} is the form, so: {FAIL} The tool gave {{"status":',
         '{"verdict": " FAIL", "confidence": 1, "reasoning": "wrong"}',
     ],
 )
@@ -84,10 +85,12 @@ def test_answers_that_conflict_are_none(reply):
         "PASS",
         f"<think>{PLANTED}",
         FAIL[:-5],
+        f"A pass would be {PLANTED}, but: {FAIL[:-5]}",
+        f"A pass would be {PLANTED}, but: {FAIL[:-1]},}}",
         '{"reasoning": "", "verdict": "maybe"}',
         '{"a":' * 5000 + "1" + "}" * 5000,
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_anything_else_is_unreadable(reply):
     with pytest.raises(NoAnswer) as caught:

@@ -51,6 +51,8 @@ def test_a_fault_names_the_call_the_argument_and_both_values():
         json.dumps([WEATHER]),
         f"```json\n{json.dumps([WEATHER])}\n```",
         [json.dumps(WEATHER)],
+        [{"type": "tool_use", "name": "weather", "input": WEATHER["arguments"]}],
+        [call("weather", city=["Lyon", "Paris"], days=[3], unit=["", "C"])],
         [call("weather", kwargs=WEATHER["arguments"])],
         [{"type": "function", "function": {"name": "weather", "arguments": json.dumps(WEATHER["arguments"])}}],
         [{"weather": {"city": ["Lyon", "Paris"], "days": [3], "unit": ["", "C"]}}],
@@ -68,10 +70,27 @@ def test_an_optional_argument_must_be_right_when_given(unit, score):
     assert cascade(turn_with([call("weather", unit=unit)], expected)) == (1, 1, score)
 
 
-@pytest.mark.parametrize(("kind", "score"), [("string", 1), ("array", 0), (None, 0)])
-def test_a_bare_list_is_a_choice_only_where_the_tool_takes_one_value(kind, score):
-    tools = [ToolDefinition("mail", parameters={"properties": {"to": {"type": kind}}})]
-    assert cascade(turn_with([call("mail", to="ann")], [call("mail", to=["ann", "bob"])], tools=tools))[2] == score
+NAMES = {"type": "array", "items": {"type": "string"}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "listed", "given", "score"),
+    [
+        ({"type": "string"}, ["ann", "bob"], "ann", 1),
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, ["ann", "bob"], "ann", 1),
+        (None, ["ann", "bob"], "ann", 1),
+        (None, ["ann", "bob"], ["ann", "bob"], 1),
+        (None, ["ann", "bob"], ["ann"], 0),
+        (NAMES, ["ann", "bob"], "ann", 0),
+        ({"type": ["array", "null"]}, ["ann", "bob"], "ann", 0),
+        ({"anyOf": [NAMES, {"type": "string"}]}, ["ann", "bob"], "ann", 0),
+        (NAMES, [["ann"], ["bob"]], ["bob"], 1),
+        ({"type": "array", "items": NAMES}, [["ann"], ["bob"]], ["bob"], 0),
+    ],
+)
+def test_a_bare_list_is_a_choice_unless_the_tool_takes_such_a_list(schema, listed, given, score):
+    tools = schema and [ToolDefinition("mail", parameters={"properties": {"to": schema}})]
+    assert cascade(turn_with([call("mail", to=given)], [call("mail", to=listed)], tools=tools))[2] == score
 
 
 @pytest.mark.parametrize(
@@ -206,9 +225,11 @@ async def test_calls_are_paired_again_after_the_model_has_spoken():
 
 
 @pytest.mark.parametrize("mangle", [lambda items: [], lambda items: items * 2])
-async def test_a_reply_that_skips_or_repeats_a_value_is_an_error(mangle):
+async def test_a_reply_that_skips_or_repeats_a_value_is_tried_once_more_and_is_then_an_error(mangle):
     turn = turn_with([call("trip", to="NYC")], [call("trip", to="New York")])
     assert (await VALUES.ask(turn, Gazetteer(mangle))).result == "error"
+    attempts = iter([mangle, list])
+    assert (await VALUES.ask(turn, Gazetteer(lambda items: next(attempts)(items)))).result == "pass"
 
 
 def test_two_members_of_an_enum_are_never_a_typo():

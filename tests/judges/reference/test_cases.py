@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from spanjudge.collectors.errors import InputError
@@ -45,6 +47,13 @@ def asked(user_input=None, **case):
         ("a.jsonl", LINE.replace(",\n", ",") + "\n"),
         ("a.json", f"[{LINE}]"),
         ("a.yaml", YAML),
+        ("a.csv", TABLE.replace("user_input,expected_answer,expected_tool_calls", "query,expected,expected_tools")),
+        (
+            "a.json",
+            json.dumps(
+                {"case": {"id": "007"}, "input": "Café open?", "expected": {"answer": "no", "tool_calls": CALLS}}
+            ),
+        ),
     ],
 )
 def test_every_form_gives_the_same_case(tmp_path, name, content):
@@ -70,6 +79,12 @@ def test_matching(tmp_path):
     ]
 
 
+def test_every_span_attribute_is_a_heading_too(tmp_path):
+    fields = {"id": "a", "metric": "f1", "dataset": "MLQA", "language": "de"}
+    references = load(tmp_path, "a.jsonl", json.dumps({f"spanjudge.case.{name}": fields[name] for name in fields}))
+    assert references.attach(asked(id="a")).case == Case(**fields)
+
+
 def test_a_malformed_cell_is_left_for_its_judge(tmp_path):
     references = load(tmp_path, "a.csv", "id,expected_tool_calls\none,[{oops\n")
     assert references.attach(asked(id="one")).case.expected_tool_calls == "[{oops"
@@ -86,7 +101,7 @@ def test_a_malformed_cell_is_left_for_its_judge(tmp_path):
         ("a.jsonl", "", "holds no references"),
         ("a.csv", "id,answer\na,1,250\n", "line 2: more cells than headings"),
         ("a.csv", 'id,answer\na,"open\nb,x\n', "line 2: a quoted cell"),
-        ("a.csv", "name,value\na,b\n", "no row of known headings"),
+        ("a.csv", "name,value\na,b\n", "no row of known headings .* expected id or user_input"),
         ("a.xlsx", b"PK\x03\x04...", "save it as CSV"),
         ("a.yaml", "- id: a\n  answer: [x\n", "line 3: not YAML"),
         ("a.yaml", "- id: a\n  answer: &x [*x]\n", "more than 100,000 values"),

@@ -1,22 +1,23 @@
 import json
-import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.util import find_spec
 
 import pytest
 
-from tests.support.places import SHARED, SPANJUDGE
+from tests.support.places import SHARED
 
 HAS_LOCAL_EXTRA = find_spec("onnxruntime") is not None
 
 
 @pytest.fixture
-def bench(tmp_path):
+def bench(spanjudge, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # A user's own benchmark adds its folder.
+
     def run(*arguments):
-        command = [SPANJUDGE, "bench", "retrieval", "--output", "out.json", *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        done.report = json.loads((tmp_path / "out.json").read_text()) if done.returncode == 0 else None
+        done = spanjudge("bench", "retrieval", "--output", "out.json", *arguments)
+        done.report = json.loads((tmp_path / "out.json").read_text()) if done.code == 0 else None
         return done
 
     return run
@@ -35,6 +36,9 @@ def endpoint(monkeypatch):
     """An embeddings server that knows cats from dogs, and answers out of order."""
 
     class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             server.requests.append(request)
@@ -64,8 +68,8 @@ def test_by_default_bm25_runs_and_the_rest_say_why_not(bench):
     done = bench()
     assert done.report["configuration"].items() >= {"k": 5, "seed": 42, "embedder": "none"}.items()
     assert list(precision(done)) == ["bm25"]
-    assert f"{precision(done)['bm25']:.3f}" in done.stdout
-    assert "Skipped hybrid: there is no embedder" in done.stdout
+    assert f"{precision(done)['bm25']:.3f}" in done.out
+    assert "Skipped hybrid: there is no embedder" in done.out
     assert "cases" not in done.report
 
 
@@ -115,8 +119,8 @@ def test_examples_come_from_the_training_file(bench, pets):
 def test_a_broken_endpoint_is_one_clear_line(bench, pets, endpoint, reply, cause):
     endpoint.reply = reply
     done = bench(pets, "--embedder", "openai")
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert cause in done.stderr
+    assert (done.code, done.err.count("\n")) == (2, 1)
+    assert cause in done.err
 
 
 def test_a_user_can_implement_a_benchmark(bench, tmp_path):
@@ -136,14 +140,14 @@ def test_a_user_can_implement_a_benchmark(bench, tmp_path):
         (["nowhere"], "not a folder with tools.json"),
         (["json:JSONDecoder"], "needs the methods tools, cases and examples"),
         (["--strategy", "hybrid"], "no embedder"),
-        (["--output", "nowhere/out.json"], "there is no folder"),
+        (["--output", "nowhere/out.json"], "its folder does not exist"),
         (["--embedder", "local", "--embedding-model", "."], "can't load" if HAS_LOCAL_EXTRA else "spanjudge[local]"),
     ],
 )
 def test_bad_usage_names_its_cause(bench, arguments, cause):
     done = bench(*arguments)
-    assert done.returncode == 2
-    assert cause in done.stderr
+    assert done.code == 2
+    assert cause in done.err
 
 
 if HAS_LOCAL_EXTRA:

@@ -1,13 +1,18 @@
-"""What goes to a terminal beside the results."""
+"""What commands put on a terminal: users' text made harmless, notes, and a progress bar."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
+def escaped(text: str) -> str:
+    """With no character that could steer a terminal or break an XML file."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def printable(text: str) -> str:
-    """Trace text on one line, with no character that could steer a terminal or break an XML file."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in " ".join(text.split()))
+    """Escaped, and with each run of spaces and line breaks as one space."""
+    return escaped(" ".join(text.split()))
 
 
 def note(text: str) -> None:
