@@ -58,7 +58,11 @@ class Show:
                 stack.enter_context(contextlib.closing(SampleAgent(self._daemon.grpc, version)))
                 for version in (GOOD_VERSION, BAD_VERSION)
             )
-            live = stack.enter_context(Live(console=self._console)) if self._console.is_terminal else None
+            live = (
+                stack.enter_context(Live(console=self._console, auto_refresh=False))
+                if self._console.is_terminal
+                else None
+            )
             agent, started = good, time.monotonic()
             for number in itertools.takewhile(lambda _: going(), itertools.count()):
                 elapsed = time.monotonic() - started
@@ -69,7 +73,7 @@ class Show:
                     agent.take_turn()
                 rates = self._rates()
                 if live:
-                    live.update(_table(rates, f"{elapsed:.0f} s, version {agent.version}"))
+                    live.update(_table(rates, f"{elapsed:.0f} s, version {agent.version}"), refresh=True)
                 elif rates and number % ROUNDS_A_LINE == 0:
                     self._say(f"{elapsed:3.0f} s  " + "  ".join(f"{r['judge']} {percent(r['rate'])}" for r in rates))
                 self._explain(rates)

@@ -8,8 +8,18 @@ import subprocess
 import urllib.request
 
 import psutil
+import pytest
 
 from tests.support.places import SPANJUDGE
+
+
+@pytest.fixture(autouse=True)
+def usual_ports_taken():
+    with contextlib.ExitStack() as held:
+        for port in (4317, 4318, 4319):
+            with contextlib.suppress(OSError):  # Taken already, which serves as well.
+                held.enter_context(socket.create_server(("127.0.0.1", port)))
+        yield
 
 
 @contextlib.contextmanager
@@ -43,11 +53,7 @@ def test_the_fall_and_its_cause_are_shown_and_ctrl_c_leaves_nothing(tmp_path):
     assert not daemon.is_running() and list(tmp_path.iterdir()) == []
 
 
-def test_it_avoids_a_taken_port_and_stops_by_itself(tmp_path):
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):  # Taken already, which serves as well.
-            stack.enter_context(socket.create_server(("127.0.0.1", 4319)))
-        process = stack.enter_context(demo(tmp_path, "--seconds", "1"))
-        text = process.stdout.read()
-        assert process.wait() == 0 and "Its page is at" in text and ":4319/" not in text
+def test_it_stops_by_itself(tmp_path):
+    with demo(tmp_path, "--seconds", "1") as process:
+        assert "Its page is at" in process.stdout.read() and process.wait() == 0
     assert list(tmp_path.iterdir()) == []
