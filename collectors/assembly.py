@@ -111,7 +111,9 @@ class Assembler:
         # Each open trace is in one of these two, which are ordered by when they were last touched.
         self._settling: OrderedDict[str, OpenTrace] = OrderedDict()
         self._waiting: OrderedDict[str, OpenTrace] = OrderedDict()
-        self._size = 0
+        self._size = self._settling_size = 0
+        self._giant = ""
+        """The latest trace to take over half the room."""
         self._judged = _Recent()
         # Kept whole, because an early root names the agent of a turn that comes after it. Kept apart, because
         # ordinary traffic would otherwise crowd out the judged.
@@ -149,7 +151,13 @@ class Assembler:
                 arrived = self._unjudged(held, arrived)
             self._fill(held, arrived)
             held.touched_at = now
-            (self._settling if held.rooted and not held.missing else self._waiting)[trace_id] = held
+            if held.rooted and not held.missing:
+                self._settling[trace_id] = held
+                self._settling_size += held.size
+            else:
+                self._waiting[trace_id] = held
+            if held.size > self.room / 2:
+                self._giant = trace_id
 
     def close_one(self, now: float) -> Closed | None:
         """A trace that is due, if there is one. Tell `remember` what came of it before adding more."""
@@ -167,7 +175,7 @@ class Assembler:
                 return self._close(held, "age", held.opened_at + settings.max_age_seconds)
             break
         if self._size > self.room:
-            held = next(iter(max(self._settling, self._waiting, key=len).values()))
+            held = self._least_loss()
             return self._close(held, "memory", held.touched_at)
         return None
 
@@ -185,6 +193,12 @@ class Assembler:
             judged.outside += " " + earlier.outside[: 17 * SPANS_PER_TRACE]
         size = len(judged.inside) + len(judged.outside) + OBJECT_BYTES // 2
         self._judged.put(trace.trace_id, _Memory(closed.at, closed.recall, size, judged))
+
+    def _least_loss(self) -> OpenTrace:
+        """A giant goes alone. A whole trace loses only its grace, unless a flood of others would leave it none."""
+        if giant := self._open.get(self._giant):
+            return giant
+        return next(iter((self._settling if self._settling_size > self.room / 4 else self._waiting).values()))
 
     def _oldest_open(self, otherwise: int) -> int:
         return next(iter(self._open.values())).first_offset if self._open else otherwise
@@ -248,7 +262,9 @@ class Assembler:
         self._size += size
 
     def _unqueue(self, trace_id: str) -> None:
-        if self._settling.pop(trace_id, None) is None:
+        if held := self._settling.pop(trace_id, None):
+            self._settling_size -= held.size
+        else:
             del self._waiting[trace_id]
 
     def _close(self, held: OpenTrace, reason: Reason, at: float) -> Closed:

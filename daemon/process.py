@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import fcntl
 import gc
+import os
 import signal
+import threading
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from pathlib import Path
@@ -26,8 +28,10 @@ from spanjudge.daemon.stages.reporter import Reporter
 from spanjudge.daemon.store.database import Database
 from spanjudge.daemon.web.server import Probes, serve_web
 
-DRAIN_SECONDS = 5
+DRAIN_SECONDS = 4
 """From the signal. Whatever is unfinished then stays in the log, for the next start."""
+EXIT_SECONDS = 8.5
+"""By then the process ends, whatever hangs. That loses nothing, any more than `kill -9` does."""
 RELOADED = ("model", "judges", "sampling", "objectives", "labels", "redaction", "store", "public_url")
 
 
@@ -90,6 +94,9 @@ class Process:
 
         await self._stop.wait()
         context.stopping, deadline = True, time.monotonic() + DRAIN_SECONDS
+        last_resort = threading.Timer(EXIT_SECONDS, os._exit, [1 if self._death else 0])
+        last_resort.daemon = True
+        last_resort.start()
         await intake.aclose()
         calm = 0
         # Twice in a row, because work that is between two stages makes neither look busy.

@@ -1,6 +1,6 @@
 """What the log's records hold. These are stored formats: a field may be added, with a default, but never changed.
 
-spans          one byte of `Payload`, then an OTLP protobuf request or a `Retry`
+spans          one byte of `Payload`, then an OTLP protobuf request or a `Job`
 tasks          a `Task`
 verdicts       a list of `Entry`
 dead-letters   a `DeadLetter`
@@ -146,12 +146,27 @@ class Task(msgspec.Struct, gc=False):
     ended_ns: int = 0
 
 
-class Retry(msgspec.Struct, gc=False):
-    """An assembled trace to judge again."""
+class JudgeNote(msgspec.Struct, gc=False):
+    """What the judge stage commits beside its offset."""
+
+    day: int = 0
+    tokens: float = 0.0
+    dollars: float = 0.0
+    done_until: int = 0
+    """Every task for a single turn before this offset is done, but for `unfinished`."""
+    unfinished: list[int] = []
+
+
+class Job(msgspec.Struct, gc=False):
+    """An assembled trace to judge. It goes through the log only when a dead letter is retried."""
 
     trace: Trace
+    at: float
+    """When it closed, so that a retry puts no old failures in today's windows."""
     judge: str = ""
     """Only this judge, when the rest have had their say."""
+    turn_id: str = ""
+    """Only this turn."""
 
 
 class DeadLetter(msgspec.Struct, gc=False):
@@ -187,8 +202,16 @@ def _mended(value: Any) -> Any:
     return [_mended(item) for item in value] if isinstance(value, list | tuple) else value
 
 
+def each_entry(value: bytes) -> list[bytes]:
+    """A record of the verdicts topic as records of one entry each, or as it is if it is no list."""
+    try:
+        return [b"[%b]" % bytes(entry) for entry in msgspec.json.decode(value, type=list[msgspec.Raw])]
+    except (msgspec.DecodeError, RecursionError):
+        return [value]
+
+
 decode_entries = msgspec.json.Decoder(list[Entry]).decode
 decode_evidence = msgspec.json.Decoder(Evidence).decode
 decode_task = msgspec.json.Decoder(Task).decode
-decode_retry = msgspec.json.Decoder(Retry).decode
+decode_job = msgspec.json.Decoder(Job).decode
 decode_dead_letter = msgspec.json.Decoder(DeadLetter).decode

@@ -9,8 +9,6 @@ import math
 from collections import OrderedDict
 from typing import NamedTuple
 
-import msgspec
-
 from spanjudge.collectors.turn import Turn
 from spanjudge.daemon.config.settings import SamplingSettings
 
@@ -20,6 +18,8 @@ HEAD_START = 0.3
 """The part of a daily cap that is there at midnight. The rest is released evenly over the day."""
 BRAKING = 0.1
 """The part of a daily cap, just below what has been released, over which the sample rate is lowered."""
+HEADROOM = 0.8
+"""The sample is thinned to this part of the cap per minute. At the cap itself, a backlog would never drain."""
 
 
 class Chance(NamedTuple):
@@ -44,11 +44,11 @@ class Pace:
     def __init__(self, seconds: float) -> None:
         self._seconds, self._count, self._at = seconds, 0.0, 0.0
 
+    def count(self, now: float) -> float:
+        return self._count * math.exp(min(0.0, self._at - now) / self._seconds)
+
     def add(self, now: float, amount: float = 1.0) -> float:
-        if now > self._at:
-            self._count *= math.exp((self._at - now) / self._seconds)
-            self._at = now
-        self._count += amount
+        self._count, self._at = self.count(now) + amount, max(self._at, now)
         return self._count
 
 
@@ -82,49 +82,56 @@ def _rate(settings: SamplingSettings, judge: str, turn: Turn) -> float:
     return next((rule.rate for rule in settings.rules if rule.selects(judge, turn)), settings.rate)
 
 
-class Spend(msgspec.Struct):
-    day: int = 0
+class Cost(NamedTuple):
     tokens: float = 0.0
     dollars: float = 0.0
+
+
+NOTHING = Cost()
 
 
 class Budget:
     """One task partition's fixed share of the cluster's caps."""
 
-    def __init__(self, partitions: int, spend: Spend | None = None) -> None:
-        self._partitions = partitions
-        self.spend = spend or Spend()
+    def __init__(self, partitions: int, day: int = 0, spent: Cost = NOTHING) -> None:
+        self.partitions, self.day, self.spent = partitions, day, spent
         self._offered, self._offered_floor = Pace(60), Pace(60)
-        self.throttle = 1.0
 
     def thin(self, settings: SamplingSettings, chance: Chance, arrived: float, now: float) -> Chance:
-        """Call it once for every task. Busy agents give way first, and the floor of quiet ones last."""
-        released = HEAD_START + (1 - HEAD_START) * (now % DAY) / DAY
-        pressure = min(1.0, max(0.0, 1 - (released - self.used(settings, now)) / BRAKING))
-        # Steps by a steady factor, so that neighbouring verdicts weigh about the same at any load.
-        throttle, floor_throttle = 1e-6**pressure, min(1.0, 1e-6 ** (5 * pressure - 4))
-        if settings.max_per_minute:
-            allowed = settings.max_per_minute / self._partitions
-            if floors := self._offered_floor.add(arrived, chance.floor / chance.probability):
-                floor_throttle = min(floor_throttle, allowed / 2 / floors)
-            offered = self._offered.add(arrived)
-            if offered > allowed:
-                throttle = min(throttle, (allowed - floor_throttle * floors) / offered)
-        self.throttle = throttle
+        """Call it once for every task."""
+        self._offered.add(arrived)
+        self._offered_floor.add(arrived, chance.floor / chance.probability)
+        throttle, floor_throttle = self.throttles(settings, arrived, now)
         return Chance(chance.draw, max(chance.probability * throttle, chance.floor * floor_throttle))
 
-    def used(self, settings: SamplingSettings, now: float, tokens: float = 0, dollars: float = 0) -> float:
-        """The largest part of a daily cap that is spent, or would be with this much more."""
-        spend = self._today(now)
-        pairs = (spend.tokens + tokens, settings.daily_tokens), (spend.dollars + dollars, settings.daily_dollars)
-        return max((spent * self._partitions / cap for spent, cap in pairs if cap), default=0.0)
+    def throttles(self, settings: SamplingSettings, arrived: float, now: float) -> tuple[float, float]:
+        """The factors for the rate and for the floor. Busy agents give way first, and quiet ones last."""
+        pressure = self.pressure(settings, now)
+        # Steps by a steady factor, so that neighbouring verdicts weigh about the same at any load.
+        throttle, floor_throttle = 1e-6**pressure, min(1.0, 1e-6 ** (5 * pressure - 4))
+        allowed = HEADROOM * (settings.max_per_minute or math.inf) / self.partitions
+        if (offered := self._offered.count(arrived)) > allowed:
+            if floors := self._offered_floor.count(arrived):
+                floor_throttle = min(floor_throttle, allowed / 2 / floors)
+            throttle = min(throttle, (allowed - floor_throttle * floors) / offered)
+        return throttle, floor_throttle
 
-    def charge(self, now: float, tokens: float, dollars: float) -> None:
-        """A negative charge gives back what was reserved and not used."""
-        spend = self._today(now)
-        spend.tokens, spend.dollars = max(0.0, spend.tokens + tokens), max(0.0, spend.dollars + dollars)
+    def pressure(self, settings: SamplingSettings, now: float, more: Cost = NOTHING) -> float:
+        """0 while spending is well within what has been released of the daily caps, and 1 when it has reached that."""
+        released = HEAD_START + (1 - HEAD_START) * (now % DAY) / DAY
+        return min(1.0, max(0.0, 1 - (released - self.used(settings, now, more)) / BRAKING))
 
-    def _today(self, now: float) -> Spend:
-        if self.spend.day < now // DAY:
-            self.spend = Spend(int(now // DAY))
-        return self.spend
+    def used(self, settings: SamplingSettings, now: float, more: Cost = NOTHING) -> float:
+        return self.share(settings, self._spent_with(now, more))
+
+    def share(self, settings: SamplingSettings, cost: Cost) -> float:
+        """The largest part of a daily cap that `cost` is."""
+        pairs = zip(cost, (settings.daily_tokens, settings.daily_dollars), strict=True)
+        return max((amount * self.partitions / cap for amount, cap in pairs if cap), default=0.0)
+
+    def charge(self, now: float, cost: Cost) -> None:
+        self.spent, self.day = self._spent_with(now, cost), max(self.day, int(now // DAY))
+
+    def _spent_with(self, now: float, more: Cost) -> Cost:
+        spent = self.spent if self.day >= now // DAY else NOTHING
+        return Cost(spent.tokens + more.tokens, spent.dollars + more.dollars)

@@ -145,6 +145,8 @@ def _overlook(verdict: Verdict, exemptions: list[Exemption]) -> None:
     left = [fault for fault in verdict.faults if not any(e.covers_fault(fault) for e in exemptions)]
     if len(left) == len(verdict.faults):
         return
+    overlooked = {fault.call for fault in verdict.faults if fault not in left and fault.call is not None}
+    verdict.details = verdict.details | {"exempt_calls": sorted(overlooked)}
     verdict.exempted, verdict.faults = len(verdict.faults) - len(left), left
     if left:
         verdict.reason = summarise(left)

@@ -2,12 +2,29 @@
 
 import functools
 import re
+from dataclasses import dataclass
 from importlib.metadata import entry_points
 
+import msgspec
+
 from spanjudge.collectors.errors import InputError
+from spanjudge.collectors.turn import Turn
 from spanjudge.judges.protocol import Judge
+from spanjudge.judges.verdict import Verdict
 
 GROUP = "spanjudge.judges"
+
+
+@dataclass(frozen=True)
+class _Checked:
+    """Raises for a verdict with a field of the wrong type, which could be written but never read back."""
+
+    name: str
+    version: str
+    plugin: Judge
+
+    def judge(self, turn: Turn) -> Verdict:
+        return msgspec.convert(msgspec.to_builtins(self.plugin.judge(turn), str_keys=True, enc_hook=repr), Verdict)
 
 
 @functools.cache
@@ -23,5 +40,5 @@ def plugins() -> tuple[Judge, ...]:
             raise InputError(f"the judge plug-in {point.value} needs a `name` and a `version` as text, and `judge`")
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,62}", judge.name):
             raise InputError(f"the judge plug-in {point.value} needs a name of lower-case letters, digits and `_`")
-        found.append(judge)
+        found.append(_Checked(judge.name, judge.version, judge))
     return tuple(found)

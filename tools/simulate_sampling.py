@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from spanjudge.daemon.config.settings import SamplingRule, SamplingSettings
 from spanjudge.daemon.quality.tally import Tally
-from spanjudge.daemon.sampling import Budget, Sampler
+from spanjudge.daemon.sampling import Budget, Cost, Sampler
 from spanjudge.judges import Turn
 
 SECONDS = 3 * 3600
@@ -62,7 +62,7 @@ def one_run(rng: random.Random) -> Iterator[tuple[float, Tally, Tally]]:
             continue
         chance = sampler.for_judge(SETTINGS, "judge", turn, sampler.for_turn(SETTINGS, turn, at))
         if chance.won and (chance := budget.thin(SETTINGS, chance, at, at)).won:
-            budget.charge(at, 1_500 if passed else 2_500, 0)  # A fail takes more words.
+            budget.charge(at, Cost(1_500 if passed else 2_500))  # A fail takes more words.
             weighted[turn.agent].add(passed, passed, turn.weight / chance.probability)
             plain[turn.agent].add(passed, passed)
     for agent, tally in weighted.items():

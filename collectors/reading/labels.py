@@ -30,6 +30,8 @@ CASE_KEYS = frozenset((*_CASE_TEXTS, *_CASE_VALUES))
 CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,;]*;)*?th:([0-9a-f]{1,14})(?:[;,]|\s*$)")
 _RANDOMNESS = 2**56
+_HEAVIEST = 2**17
+"""Past this a threshold is taken for a mistake, or one trace could own a rate."""
 
 
 class Labels:
@@ -104,7 +106,8 @@ def version_of(span: Span) -> str:
 def weight_of(trace_state: str) -> float:
     """How many traces this one stands for, by the rejection threshold of the sender's sampler."""
     threshold = _THRESHOLD.search(trace_state[:512])
-    return _RANDOMNESS / (_RANDOMNESS - int(threshold[1].ljust(14, "0"), 16)) if threshold else 1.0
+    weight = _RANDOMNESS / (_RANDOMNESS - int(threshold[1].ljust(14, "0"), 16)) if threshold else 1.0
+    return weight if weight <= _HEAVIEST else 1.0
 
 
 def _case(found: Attributes) -> Case | None:

@@ -42,6 +42,13 @@ def _url(url: str) -> str:
     return url.rstrip("/")
 
 
+def _header(value: SecretStr) -> SecretStr:
+    text = value.get_secret_value().strip()  # A secret that was read from a file ends in a newline.
+    if not text.isprintable():
+        raise ValueError("a header is one line of text")
+    return SecretStr(text)
+
+
 def label_name(attribute: str) -> str:
     return re.sub(r"[^a-zA-Z0-9_]", "_", attribute)
 
@@ -140,7 +147,7 @@ class PageSettings(Section, frozen=True):
 class ExportSettings(Section, frozen=True):
     endpoint: Url | None = None
     """An OTLP/HTTP base address. Verdicts go to its `/v1/logs` as `gen_ai.evaluation.result` events."""
-    headers: dict[str, SecretStr] = {}
+    headers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[SecretStr, AfterValidator(_header)]] = {}
     """Sent with each request."""
 
 

@@ -52,7 +52,8 @@ SQUARED_WEIGHTS = _declare(STORED, "squared_weights_total", (*RATED, "model"),
 TOOL_CALLS = _declare(STORED, "tool_calls_total", (*AGENT, "tool", "outcome"),
     "Tool calls. `outcome` is `ok`, `failed`, `deferred` or `unknown`.")
 UNJUDGED = _declare(STORED, "unjudged_total", (*RATED, "reason"),
-    "Why a verdict was `not_applicable` or `error`, or there was none (`expired`, `backlog`, `crashed`).")
+    "Why a verdict was `not_applicable` or `error`, or there was none "
+    "(`expired`, `backlog`, `over_budget`, `crashed`).")
 GAPS = _declare(STORED, "evidence_gaps_total", (*AGENT, "instrumentation", "reason"),
     "Turns that lack evidence, by the reasons that `spanjudge doctor` explains.")
 UNJUDGEABLE = _declare(STORED, "unjudgeable_turns_total", AGENT,

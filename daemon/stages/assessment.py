@@ -12,7 +12,7 @@ from spanjudge.collectors.span import Trace
 from spanjudge.collectors.turn import Turn
 from spanjudge.daemon.log.protocol import Topic
 from spanjudge.daemon.metrics import catalog
-from spanjudge.daemon.records import DeadLetter, Evidence, Outcome, Payload, Report, Retry, Skip, Task, encode
+from spanjudge.daemon.records import DeadLetter, Evidence, Job, Outcome, Payload, Report, Skip, Task, encode
 from spanjudge.daemon.sampling import Chance, Sampler
 from spanjudge.daemon.stages import summaries
 from spanjudge.daemon.stages.context import Context
@@ -39,23 +39,23 @@ class Assessor:
     def pending(self) -> int:
         return len(self._reports) + len(self._tasks) + len(self._letters)
 
-    def assess(self, traces: Sequence[tuple[Trace, float]], only: str = "") -> list[list[str]]:
-        """Judges traces, each given with its time, and returns the anchors of each one's turns.
+    def assess(self, jobs: Sequence[Job]) -> list[list[str]]:
+        """Judges traces, and returns the anchors of each one's turns.
 
         Each step is done for all of them before the next, which keeps its code in the CPU's caches.
-        `only` retries one judge.
         """
-        read = [self._read(trace, only) for trace, _ in traces]
-        placed = [(turn, *timed) for turns, timed in zip(read, traces, strict=True) for turn in turns or ()]
-        opinions = self._context.current.panel.judge_each([turn for turn, _, _ in placed])
-        for (turn, trace, at), opinion in zip(placed, opinions, strict=True):
+        read = [self._read(job) for job in jobs]
+        placed = [(turn, job) for turns, job in zip(read, jobs, strict=True) for turn in turns or ()]
+        opinions = self._context.current.panel.judge_each([turn for turn, _ in placed])
+        for (turn, job), opinion in zip(placed, opinions, strict=True):
             try:
-                self._report(trace, turn, opinion, at, only)
+                if job.turn_id in ("", turn.turn_id):
+                    self._report(job, turn, opinion)
             except Exception as error:
-                self._set_aside(Retry(trace, only), repr(error))
+                self._set_aside(Job(job.trace, job.at, job.judge, turn.turn_id), repr(error))
         return [
-            list(trace.spans) if turns is None else [turn.span_id for turn in turns]
-            for turns, (trace, _) in zip(read, traces, strict=True)
+            list(job.trace.spans) if turns is None else [turn.span_id for turn in turns]
+            for turns, job in zip(read, jobs, strict=True)
         ]
 
     def recall(self, trace: Trace) -> list[str]:
@@ -76,31 +76,31 @@ class Assessor:
             await self._context.bury(letter)
         self._reports, self._tasks, self._letters, self._skips = [], [], [], Counter()
 
-    def _read(self, trace: Trace, only: str) -> list[Turn] | None:
+    def _read(self, job: Job) -> list[Turn] | None:
         """None for a trace that was set aside."""
         _, panel, _, attributes = self._context.current
         try:
-            reading = read_trace(trace, attributes)
+            reading = read_trace(job.trace, attributes)
             if reading.skipped and not reading.turns:
                 self._skips[reading.service, reading.environment, reading.skipped] += 1
             return [panel.with_references(turn) for turn in reading.turns] if panel.reference_file else reading.turns
         except Exception as error:
-            self._set_aside(Retry(trace, only), repr(error))
+            self._set_aside(job, repr(error))
             return None
 
-    def _report(self, trace: Trace, turn: Turn, opinion: Opinion, at: float, only: str) -> None:
+    def _report(self, job: Job, turn: Turn, opinion: Opinion) -> None:
         settings, _, redactor, _ = self._context.current
-        verdicts, undecided = opinion
+        (verdicts, undecided), at, only = opinion, job.at, job.judge
         verdicts = [v for v in verdicts if v.cause != "no_reference" and (not only or v.judge == only)]
         if only and not verdicts:
             return
-        outcomes = [self._outcome(trace, verdict) for verdict in verdicts]
+        outcomes = [self._outcome(job, turn, verdict) for verdict in verdicts]
         chosen, for_review = ([], False) if only else self._choose(turn, undecided, at)
         if chosen and self._context.backlogs[Topic.TASKS].records > MAX_WAITING_TASKS:
             outcomes += [Outcome(judge.name, judge.version, None, cause="backlog") for judge, _, _ in chosen]
             chosen = []
 
-        subject = summaries.subject_of(turn, settings)
+        subject = summaries.subject_of(turn, settings, redactor)
         counts = None if only else summaries.counts_of(turn, verdicts)
         report = Report(turn.turn_id, at, subject, turn.weight, tuple(outcomes), counts, sampled=for_review)
         keep = for_review or summaries.worth_keeping(verdicts)
@@ -115,11 +115,11 @@ class Assessor:
         self._reports.append(encode(report))
         self._context.exporter.offer(turn, verdicts, redactor)
 
-    def _outcome(self, trace: Trace, verdict: Verdict) -> Outcome:
+    def _outcome(self, job: Job, turn: Turn, verdict: Verdict) -> Outcome:
         if verdict.cause != CRASHED:
             return summaries.outcome_of(verdict)
         # The other judges' verdicts stand. This one is counted when its dead letter is retried.
-        self._set_aside(Retry(trace, verdict.judge), f"{verdict.judge}: {verdict.reason}")
+        self._set_aside(Job(job.trace, job.at, verdict.judge, turn.turn_id), f"{verdict.judge}: {verdict.reason}")
         return Outcome(verdict.judge, verdict.version, None, cause=CRASHED)
 
     def _choose(
@@ -147,9 +147,9 @@ class Assessor:
         self._tasks.append((zlib.crc32(key) % self._context.log.partitions(Topic.TASKS), encode(task)))
         self._context.metrics.add(catalog.TASKS_SAMPLED, task.judge)
 
-    def _set_aside(self, retry: Retry, error: str) -> None:
-        value = Payload.RETRY.value + encode(retry)
-        self._letters.append(DeadLetter("evaluator", error, Topic.SPANS, self._partition, value, retry.trace.trace_id))
+    def _set_aside(self, job: Job, error: str) -> None:
+        value = Payload.RETRY.value + encode(job)
+        self._letters.append(DeadLetter("evaluator", error, Topic.SPANS, self._partition, value, job.trace.trace_id))
 
 
 def _digest(conversation: str) -> str:

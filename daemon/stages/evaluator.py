@@ -13,7 +13,7 @@ from spanjudge.collectors.assembly import Assembler, Closed
 from spanjudge.collectors.otlp.decode import decode_logs, decode_spans
 from spanjudge.daemon.log.protocol import Partition, Position, Record, Topic
 from spanjudge.daemon.metrics import catalog
-from spanjudge.daemon.records import Payload, decode_retry
+from spanjudge.daemon.records import Job, Payload, decode_job
 from spanjudge.daemon.stages.assessment import Assessor
 from spanjudge.daemon.stages.context import Context, logger
 from spanjudge.daemon.stages.cursor import Cursor
@@ -72,7 +72,9 @@ class _Worker:
         self._metrics = context.metrics
         self._resumed = partition.committed
         self.cursor = Cursor(partition, self._resumed.recall, GATHER_SECONDS)
-        self.assembler = Assembler(context.current.settings.assembly)
+        settings = context.current.settings.assembly
+        self.assembler = Assembler(settings)
+        self._timings = f"{settings.grace_seconds} {settings.idle_seconds} {settings.max_age_seconds}"
         self._assessor = Assessor(context, partition.number)
         self._publish_due = 0.0
 
@@ -102,8 +104,7 @@ class _Worker:
                 items = decode_spans(body) if payload is Payload.TRACES else decode_logs(body)
                 self.assembler.add(items, record.offset, self.cursor.clock)
             elif not again:
-                retry = decode_retry(body)
-                self._assessor.assess([(retry.trace, self.cursor.clock)], retry.judge)
+                self._assessor.assess([decode_job(body)])
         except Exception as error:
             if not again:
                 self._assessor.unreadable(record.value, error)
@@ -113,19 +114,23 @@ class _Worker:
         while due := self._slice(now):
             fresh = []
             for closed in due:
-                # Memory may have run short at another moment the first time: only the reporter can tell those repeats.
-                repeated = closed.first_offset < self._resumed.offset or (again and closed.reason != "memory")
-                if repeated or not closed.trace.spans:
+                if self._was_judged(closed, again) or not closed.trace.spans:
                     self.assembler.remember(closed, self._assessor.recall(closed.trace))
                 else:
                     fresh.append(closed)
-            for closed, anchors in zip(fresh, self._assessor.assess([(c.trace, c.at) for c in fresh]), strict=True):
+            for closed, anchors in zip(fresh, self._assessor.assess([Job(c.trace, c.at) for c in fresh]), strict=True):
                 self.assembler.remember(closed, anchors)
                 self._metrics.add(catalog.TRACES_CLOSED, closed.reason)
             await (self._assessor.publish() if self._assessor.pending >= MAX_PENDING else asyncio.sleep(0))
         if not again:
             self._metrics.add(catalog.LATE_SPANS, amount=self.assembler.late_spans)
         self.assembler.late_spans = 0
+
+    def _was_judged(self, closed: Closed, again: bool) -> bool:
+        if closed.first_offset < self._resumed.offset:
+            return True
+        # Under other timings, or with memory short at another moment, it may have been open still the first time.
+        return again and closed.reason != "memory" and self._timings == self._resumed.note
 
     def _slice(self, now: float) -> list[Closed]:
         due, spans = [], 0
@@ -137,6 +142,8 @@ class _Worker:
     def _position(self) -> Position:
         resumed = self._resumed
         offset, recall = self.assembler.needs(self.cursor.next)
-        if offset < resumed.offset or self.cursor.next < resumed.mark:
-            return Position(resumed.offset, max(resumed.mark, self.cursor.next), resumed.recall)
-        return Position(offset, self.cursor.next, recall)
+        if self.cursor.next < resumed.mark:
+            return resumed
+        if offset < resumed.offset:
+            offset, recall = resumed.offset, resumed.recall
+        return Position(offset, self.cursor.next, recall, self._timings)

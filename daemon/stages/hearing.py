@@ -11,8 +11,10 @@ import msgspec
 from spanjudge.daemon.log.protocol import Record, Topic
 from spanjudge.daemon.metrics import catalog
 from spanjudge.daemon.records import DeadLetter, Evidence, Outcome, Report, Task, Usage, decode_evidence, encode
+from spanjudge.daemon.sampling import NOTHING, Cost
 from spanjudge.daemon.stages import summaries
 from spanjudge.daemon.stages.context import Context
+from spanjudge.daemon.stages.gate import Gate
 from spanjudge.judges.model.client import Models
 from spanjudge.judges.model.settings import ModelSettings
 from spanjudge.judges.panel import CRASHED
@@ -50,24 +52,33 @@ class Bench:
 
 
 class Hearing:
-    def __init__(self, context: Context, bench: Bench, partition: int, record: Record, task: Task) -> None:
-        self._context, self._bench, self._partition = context, bench, partition
+    def __init__(self, context: Context, bench: Bench, gate: Gate, partition: int, record: Record, task: Task) -> None:
+        self._context, self._bench, self._gate, self._partition = context, bench, gate, partition
         self._record, self._task = record, task
         self._evidence = decode_evidence(task.evidence)
-        self.estimate = (0.0, 0.0) if self._settled() else self._estimate()
-        """The tokens and dollars to reserve."""
+        self._verdict = self._settled()
+        self._cost = NOTHING if self._verdict else self._estimate()
+        self._too_large = not gate.ever_fits(self._cost)
 
-    @property
-    def expired(self) -> bool:
-        waited = time.time() - max(self._task.at, self._record.at)
-        return waited > self._context.current.settings.sampling.task_max_age_seconds
+    async def admitted(self) -> None:
+        """Waits for the caps, if the model must be asked."""
+        if self._too_large:
+            self._context.complain(
+                "too large", "a task is larger than its partition's share of the daily cap: raise it"
+            )
+            self._cost = NOTHING
+        elif not self._verdict and not self._expired():
+            await self._gate.affordable(self._cost, self._expired)
+            await self._gate.turn()
+        self._gate.reserve(self._cost)
 
-    async def hold(self) -> tuple[float, float]:
-        """Returns, with the tokens and dollars spent, once what came of the task is durable."""
-        verdict = self._settled() or await self._ask()
+    async def hold(self) -> None:
+        """Returns once what came of the task is durable."""
+        verdict = self._verdict or (None if self._too_large else await self._ask())
+        self._gate.settle(self._cost, self._spent(verdict))
         if verdict is None:
-            judge = self._judge()
-            await self._report(Outcome(self._task.judge, judge.version if judge else "", None, cause="expired"))
+            judge, cause = self._judge(), "over_budget" if self._too_large else "expired"
+            await self._report(Outcome(self._task.judge, judge.version if judge else "", None, cause=cause))
         elif verdict.cause == CRASHED:
             trace_id = self._evidence.turn.trace_id
             letter = DeadLetter("judge", verdict.reason, Topic.TASKS, self._partition, self._record.value, trace_id)
@@ -76,10 +87,16 @@ class Hearing:
         else:
             await self._report(summaries.outcome_of(verdict), verdict)
             self._context.exporter.offer(self._evidence.turn, [verdict], self._context.current.redactor)
+
+    def _spent(self, verdict: Verdict | None) -> Cost:
         if verdict is None or (call := verdict.model_call) is None:
-            return 0.0, 0.0
+            return NOTHING
         # A server that reports no usage must not make the cap endless.
-        return (call.prompt_tokens + call.completion_tokens, call.cost or 0.0) if call.prompt_tokens else self.estimate
+        return Cost(call.prompt_tokens + call.completion_tokens, call.cost or 0.0) if call.prompt_tokens else self._cost
+
+    def _expired(self) -> bool:
+        waited = time.time() - max(self._task.at, self._record.at)
+        return waited > self._context.current.settings.sampling.task_max_age_seconds
 
     def _judge(self) -> ModelJudge | None:
         """None while this process's configuration lacks the judge or its model."""
@@ -92,17 +109,17 @@ class Hearing:
             return self._context.current.panel.settle(judge, self._evidence.turn)
         return None
 
-    def _estimate(self) -> tuple[float, float]:
+    def _estimate(self) -> Cost:
         settings = self._context.current.settings.model
         tokens = min(len(self._task.evidence) // 4, settings.max_prompt_tokens) + PROMPT_OVERHEAD_TOKENS
         price = settings.price_of(settings.name_for(self._task.judge) or "")
-        return tokens, price.cost(tokens, PROMPT_OVERHEAD_TOKENS // 4) if price else 0.0
+        return Cost(tokens, price.cost(tokens, PROMPT_OVERHEAD_TOKENS // 4) if price else 0.0)
 
     async def _ask(self) -> Verdict | None:
         """None if the task expires first."""
         bench, backoff, strikes = self._bench, 0.5, 0
         answers_before = bench.answers
-        while not self.expired:
+        while not self._expired():
             settings, panel, _, _ = self._context.current
             if (judge := self._judge()) is None:
                 problem = f"a task is for {self._task.judge}, and this process has no such judge or no model for it"
@@ -125,7 +142,9 @@ class Hearing:
                     wait = min(error.retry_after or backoff, LONGEST_RETRY_AFTER_SECONDS)
                     bench.paused_until[model.name] = time.monotonic() + wait
                 else:
-                    await asyncio.sleep(backoff * random.uniform(0.5, 1))
+                    wait = backoff * random.uniform(0.5, 1)
+                await asyncio.sleep(wait)
+                await self._gate.turn()
             else:
                 bench.answers += 1
                 return verdict

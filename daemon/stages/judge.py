@@ -8,14 +8,17 @@ import msgspec
 
 from spanjudge.daemon.log.protocol import Partition, Position, Record, Topic
 from spanjudge.daemon.metrics import catalog
-from spanjudge.daemon.records import DeadLetter, Task, decode_evidence, decode_task
-from spanjudge.daemon.sampling import Budget, Chance, Spend
+from spanjudge.daemon.records import DeadLetter, JudgeNote, Task, decode_evidence, decode_task
+from spanjudge.daemon.sampling import Budget, Chance, Cost
 from spanjudge.daemon.stages.context import Context
 from spanjudge.daemon.stages.cursor import Cursor
+from spanjudge.daemon.stages.gate import Gate
 from spanjudge.daemon.stages.hearing import Bench, Hearing
 
 MAX_HELD_BYTES = 64_000_000
 """Past this, a process judges its oldest conversations without waiting for them to go quiet."""
+MAX_NOTED = 120
+"""As many offsets as fit in a position's note."""
 
 
 class JudgeStage:
@@ -47,9 +50,10 @@ class JudgeStage:
             self._workers.remove(worker)
 
     def _show_budgets(self) -> None:
-        metrics = self._context.metrics
-        metrics.set(catalog.BUDGET_USED, value=max(worker.budget_used for worker in self._workers))
-        metrics.set(catalog.SAMPLING_THROTTLE, value=min(worker.budget.throttle for worker in self._workers))
+        metrics, sampling, now = self._context.metrics, self._context.current.settings.sampling, time.time()
+        throttles = (worker.budget.throttles(sampling, worker.cursor.now, now)[0] for worker in self._workers)
+        metrics.set(catalog.BUDGET_USED, value=max(worker.gate.used for worker in self._workers))
+        metrics.set(catalog.SAMPLING_THROTTLE, value=min(throttles))
 
 
 class _Worker:
@@ -57,11 +61,12 @@ class _Worker:
 
     def __init__(self, context: Context, bench: Bench, partition: Partition) -> None:
         self._context, self._bench, self._number = context, bench, partition.number
-        self._resumed = partition.committed
-        self._partitions = context.log.partitions(Topic.TASKS)
-        spend = msgspec.json.decode(self._resumed.note, type=Spend) if self._resumed.note else None
-        self.budget = Budget(self._partitions, spend)
-        self.cursor = Cursor(partition, self._resumed.offset)
+        committed = partition.committed
+        self._resumed = msgspec.json.decode(committed.note, type=JudgeNote) if committed.note else JudgeNote()
+        spent = Cost(self._resumed.tokens, self._resumed.dollars)
+        self.budget = Budget(context.log.partitions(Topic.TASKS), self._resumed.day, spent)
+        self.gate = Gate(context, self.budget)
+        self.cursor = Cursor(partition, committed.offset)
         self.in_flight: set[int] = set()
         self.room = MAX_HELD_BYTES
         self._held: OrderedDict[tuple[str, str], tuple[Record, Task]] = OrderedDict()
@@ -69,19 +74,16 @@ class _Worker:
         self._unfinished: set[int] = set()
         """The offsets of tasks that have been read and are neither held nor done."""
         self._unfinished_turns: set[int] = set()
-        self._next_start = 0.0
-        self._out_of_budget = False
-
-    @property
-    def budget_used(self) -> float:
-        return 1.0 if self._out_of_budget else self.budget.used(self._context.current.settings.sampling, time.time())
 
     def position(self) -> Position:
-        """Held conversations keep `offset` back. `mark` moves on past them, so that done work is not done again."""
-        mark = max(self._resumed.mark, min(self._unfinished_turns, default=self.cursor.next))
-        oldest_held = next((record.offset for record, _ in self._held.values()), self.cursor.next)
-        offset = min(oldest_held, min(self._unfinished, default=oldest_held))
-        return Position(offset, mark, offset, msgspec.json.encode(self.budget.spend).decode())
+        """Held conversations keep `offset` back. The note lists what else is open, so that no task is paid twice."""
+        read, resumed = self.cursor.next, self._resumed
+        unfinished = sorted(self._unfinished_turns.union(offset for offset in resumed.unfinished if offset >= read))
+        done_until = unfinished[MAX_NOTED] if len(unfinished) > MAX_NOTED else max(resumed.done_until, read)
+        note = JudgeNote(self.budget.day, *self.budget.spent, done_until, unfinished[:MAX_NOTED])
+        oldest_held = next((record.offset for record, _ in self._held.values()), read)
+        offset = min(oldest_held, min(self._unfinished, default=read))
+        return Position(offset, min(unfinished, default=done_until), offset, msgspec.json.encode(note).decode())
 
     async def take_tasks(self, group: asyncio.TaskGroup) -> None:
         while True:
@@ -101,7 +103,7 @@ class _Worker:
             return
         if task.conversation:
             self._hold(record, task)
-        elif record.offset >= self._resumed.mark:
+        elif record.offset >= self._resumed.done_until or record.offset in self._resumed.unfinished:
             self._unfinished_turns.add(record.offset)
             await self._start(group, record, task)
 
@@ -128,6 +130,7 @@ class _Worker:
 
     async def _start(self, group: asyncio.TaskGroup, record: Record, task: Task) -> None:
         self._unfinished.add(record.offset)
+        await self.gate.settled()
         sampling = self._context.current.settings.sampling
         chance = self.budget.thin(sampling, Chance(task.draw, task.probability, task.floor), record.at, time.time())
         if not chance.won:
@@ -135,31 +138,17 @@ class _Worker:
             self._finish(record)
             return
         task.probability = chance.probability
-        hearing = Hearing(self._context, self._bench, self._number, record, task)
-        if hearing.estimate[0]:
-            await self._wait_for_caps(hearing)
+        hearing = Hearing(self._context, self._bench, self.gate, self._number, record, task)
+        await hearing.admitted()
+        if self._context.stopping:
+            await asyncio.Future()  # Left in the log, rather than paid for and then cancelled.
         await self._bench.slots.acquire()
-        self.budget.charge(time.time(), *hearing.estimate)
         self.in_flight.add(record.offset)
         # A callback, unlike `finally`, runs even for a task that is cancelled before it starts.
         group.create_task(self._hear(record, hearing)).add_done_callback(lambda _: self._bench.slots.release())
 
-    async def _wait_for_caps(self, hearing: Hearing) -> None:
-        while not hearing.expired:
-            sampling = self._context.current.settings.sampling
-            self._out_of_budget = self.budget.used(sampling, time.time(), *hearing.estimate) > 1
-            wait = self._next_start - time.monotonic()
-            if wait <= 0 and not self._out_of_budget and not self._context.stopping:
-                if sampling.max_per_minute:
-                    # A second of credit keeps an uneven flow, or a slow timer, from falling below the cap.
-                    gap = 60 * self._partitions / sampling.max_per_minute
-                    self._next_start = max(self._next_start, time.monotonic() - 1) + gap
-                return
-            await asyncio.sleep(min(wait, 0.5) if wait > 0 else 0.5)
-
     async def _hear(self, record: Record, hearing: Hearing) -> None:
-        tokens, dollars = await hearing.hold()
-        self.budget.charge(time.time(), tokens - hearing.estimate[0], dollars - hearing.estimate[1])
+        await hearing.hold()
         self._finish(record)
 
     def _finish(self, record: Record) -> None:

@@ -11,13 +11,14 @@ from spanjudge.daemon.log.protocol import Partition, Position, Record, Topic
 from spanjudge.daemon.quality.baseline import baseline
 from spanjudge.daemon.quality.tally import Tally
 from spanjudge.daemon.quality.windows import BASELINE_WINDOW
-from spanjudge.daemon.records import DeadLetter, decode_entries
+from spanjudge.daemon.records import DeadLetter, decode_entries, each_entry
 from spanjudge.daemon.stages.context import Context
 from spanjudge.daemon.stages.cursor import Cursor
 from spanjudge.daemon.store import folding, rates, turns
 from spanjudge.daemon.store.database import Database
 
 T = TypeVar("T")
+Change = Callable[[sqlite3.Connection], T]
 
 GATHER_SECONDS = 0.25
 BEHIND_SECONDS = 120
@@ -61,29 +62,36 @@ class Reporter:
                 await cursor.secure(Position(cursor.next, cursor.next, cursor.next))
 
     async def _fold(self, partition: int, records: list[Record]) -> None:
-        context, last = self._context, records[-1]
+        last = records[-1]
 
         def advance(db: sqlite3.Connection) -> None:
-            folding.advance(db, context.log.identity, partition, last.offset + 1)
+            folding.advance(db, self._context.log.identity, partition, last.offset + 1)
 
+        if await self._try([record.value for record in records], last.at, advance) is None:
+            return
+        # One bad entry must not take the others along.
+        for record in records:
+            for alone in each_entry(record.value):
+                if error := await self._try([alone], record.at):
+                    await self._context.bury(DeadLetter("reporter", repr(error), Topic.VERDICTS, partition, alone))
+        await self._write(advance)
+
+    async def _try(self, values: list[bytes], now: float, *also: Change[None]) -> Exception | None:
         def fold(db: sqlite3.Connection) -> None:
-            entries = [entry for record in records for entry in decode_entries(record.value)]
-            folding.fold(db, entries, context.current.settings, last.at)
-            advance(db)
+            entries = [entry for value in values for entry in decode_entries(value)]
+            folding.fold(db, entries, self._context.current.settings, now)
+            for change in also:
+                change(db)
 
         try:
             await self._write(fold)
         except Exception as error:
             if type(error) is sqlite3.DatabaseError:
                 raise UserError(f"the store is damaged ({error}): move store.db away and start again") from error
-            if len(records) > 1:
-                for record in records:
-                    await self._fold(partition, [record])
-            else:
-                await context.bury(DeadLetter("reporter", repr(error), Topic.VERDICTS, partition, last.value))
-                await self._write(advance)
+            return error
+        return None
 
-    async def _write(self, change: Callable[[sqlite3.Connection], T]) -> T:
+    async def _write(self, change: Change[T]) -> T:
         """Waits out a full or failing disk."""
         while True:
             try:

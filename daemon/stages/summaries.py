@@ -1,5 +1,7 @@
 """From turns and verdicts to what a report holds."""
 
+from collections.abc import Collection
+
 import msgspec
 
 from spanjudge.collectors.turn import Case, ToolCall, Turn
@@ -11,15 +13,18 @@ from spanjudge.judges.verdict import Fault, Result, Verdict
 GONE_WRONG = frozenset((Result.FAIL, Result.ERROR))
 
 
-def subject_of(turn: Turn, settings: Settings) -> Subject:
+def subject_of(turn: Turn, settings: Settings, redactor: Redactor) -> Subject:
     traffic = "canary" if turn.case and turn.case.id else "real"
-    extra = tuple([(name, turn.attributes.get(name, "")) for name in settings.labels.extra])
+    extra = tuple([(name, redactor.text(turn.attributes.get(name, ""))) for name in settings.labels.extra])
     return Subject(turn.service, turn.environment, turn.agent, traffic, turn.model or "", extra)
 
 
 def counts_of(turn: Turn, verdicts: list[Verdict]) -> Counts:
     # An error-shaped result is a failed call too, and only `tool_success` can tell.
-    failed = {fault.call for verdict in verdicts if verdict.judge == "tool_success" for fault in verdict.faults}
+    failed: Collection[int | None] = ()
+    for verdict in verdicts:
+        if verdict.judge == "tool_success" and (verdict.faults or verdict.exempted):
+            failed = {*(fault.call for fault in verdict.faults), *verdict.details.get("exempt_calls", ())}
     calls = [(call.name, "failed" if n in failed else _call_outcome(call)) for n, call in enumerate(turn.tool_calls)]
     return Counts(tuple(calls), tuple(turn.gaps), turn.instrumentation if turn.gaps else "")
 
@@ -54,8 +59,7 @@ def worth_keeping(verdicts: list[Verdict]) -> bool:
 
 
 def redacted(evidence: Evidence, redactor: Redactor) -> Evidence:
-    turn = evidence.turn
-    return Evidence(redactor.turn(turn), [redactor.verdict(verdict, turn) for verdict in evidence.verdicts])
+    return Evidence(*redactor.judged_turn(evidence.turn, evidence.verdicts))
 
 
 def without_content(evidence: Evidence) -> Evidence:

@@ -148,5 +148,6 @@ def _labels(key: _Key) -> str:
     own = Subject.__struct_fields__ if subject else ()
     labels = {name: getattr(subject, name) if name in own else next(given) for name in metric.labels}
     if subject and metric.extra_labels:
-        labels.update((label_name(name), value) for name, value in subject.extra)
+        # To Prometheus an empty label is no label, and two rows for one series would freeze it.
+        labels.update(sorted((label_name(name), value) for name, value in subject.extra if value))
     return msgspec.json.encode(labels).decode()

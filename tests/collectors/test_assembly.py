@@ -131,6 +131,11 @@ def test_past_its_memory_it_judges_the_oldest_early_and_loses_none():
     assert [closed.trace.trace_id for closed in partition.at(300).closed] == [str(number) for number in range(100)]
 
 
+def test_one_giant_trace_does_not_push_out_the_others():
+    partition = Partition(max_open_bytes=1_000_000).at(0, *(span(2, 1, trace=str(number)) for number in range(20)))
+    assert [c.trace.trace_id for c in partition.at(1, span(2, 1, trace="giant", size=1_600_000)).closed] == ["giant"]
+
+
 @pytest.mark.parametrize("extra", [1, 50])
 def test_too_many_spans_are_cut_but_the_root_still_completes_the_trace(extra):
     children = [span(number + 2, 1) for number in range(SPANS_PER_TRACE + extra)]

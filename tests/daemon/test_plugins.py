@@ -37,7 +37,7 @@ def test_it_judges(evaluate, answer, result):
     assert (verdict["judge"], verdict["version"], verdict["result"]) == ("no_discounts", "1", result)
 
 
-@pytest.mark.parametrize("instead", ["1 / 0", "None", "Verdict.graded(7, 'Out of range')"])
+@pytest.mark.parametrize("instead", ["1 / 0", "None", "Verdict.passed(42)", "Verdict.graded(7, 'Out of range')"])
 def test_one_that_misbehaves_gives_an_error_and_no_fail(evaluate, instead):
     assert json.loads(evaluate(DOCUMENTED.replace("Verdict.passed()", instead), "Hi").stdout)["result"] == "error"
 

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from spanjudge.daemon.config.settings import SamplingSettings
-from spanjudge.daemon.sampling import DAY, Budget, Sampler
+from spanjudge.daemon.sampling import DAY, Budget, Cost, Sampler
 from spanjudge.judges import Turn
 from tools.simulate_sampling import coverage
 
@@ -18,7 +18,7 @@ def run(settings, arrivals, partitions=1):
         turn = Turn(trace_id="", turn_id=str(number), agent=agent)
         chance = sampler.for_judge(settings, "judge", turn, sampler.for_turn(settings, turn, at))
         if chance.won and budget.thin(settings, chance, at, at).won:
-            budget.charge(at, TOKENS, 0.01)
+            budget.charge(at, Cost(TOKENS, 0.01))
             yield at, agent
 
 
@@ -59,7 +59,7 @@ def test_a_daily_cap_is_kept_and_mostly_used_and_no_hour_goes_blind(cap):
 def test_a_partition_keeps_to_its_share_of_the_cap_per_minute(partitions):
     settings = SamplingSettings(rate=1, max_per_minute=40, daily_tokens=None)
     settled = [at for at, _ in run(settings, steadily(3600, busy=300), partitions) if at >= 600]
-    assert len(settled) / 50 == pytest.approx(40 / partitions, rel=0.15)
+    assert len(settled) / 50 == pytest.approx(0.8 * 40 / partitions, rel=0.15)
 
 
 def test_every_turn_of_a_conversation_gets_the_same_draw():

@@ -1,5 +1,6 @@
 """The daemon as its operator meets it: a real process on the embedded log."""
 
+import json
 import socket
 import sqlite3
 import subprocess
@@ -14,7 +15,7 @@ from spanjudge.daemon.banner import warnings
 from spanjudge.daemon.config import Settings
 from spanjudge.daemon.store import turns
 from tests.support.daemon import Daemon, eventually
-from tests.support.model_server import ModelServer, failing, judge_of, material_of
+from tests.support.model_server import ModelServer, completion, failing, failure, judge_of, material_of, passing
 from tests.support.traffic import Traffic, request
 
 VERDICTS = "spanjudge_verdicts_total"
@@ -89,6 +90,7 @@ def test_a_reload_takes_effect_and_a_bad_file_leaves_the_old_one_in_force(tmp_pa
         daemon.wait_for("spanjudge_turns_total", 60, release_channel="beta")
         assert daemon.total(VERDICTS, judge="tool_success", result="fail") == 0
         assert daemon.total("spanjudge_exemptions_total") == traffic.verdicts["tool_success", "fail"] > 0
+        assert daemon.total("spanjudge_tool_calls_total", outcome="failed") == traffic.verdicts["tool_success", "fail"]
         assert [(s.labels["agent"], s.value) for s in daemon.samples("spanjudge_objective")] == [("billing", 0.9)]
         assert {s.labels["judge"] for s in daemon.samples("spanjudge_judge_info", alerting="false")} == {"grounding"}
 
@@ -114,11 +116,13 @@ def test_a_canary_is_rated_apart_and_against_its_reference(tmp_path):
 @pytest.mark.parametrize("keep_content", [True, False])
 def test_private_text_reaches_neither_the_model_nor_the_store(tmp_path, keep_content):
     config = {"store": {"keep_content": keep_content}, "judge_model": "m", "sample_rate": 1}
+    config["labels"] = {"extra": ["user"]}
     with ModelServer(failing) as model, Daemon(tmp_path, config=config, environment=model.environment) as daemon:
-        daemon.send(request(Traffic(4).trace(padding=f"write to {PRIVATE} about the parcel")))
+        daemon.send(request(tagged(Traffic(4).trace(padding=f"write to {PRIVATE} about the parcel"), user=PRIVATE)))
         daemon.wait_for(VERDICTS, 1, judge="tool_output_utilization")
         daemon.wait_for(VERDICTS, 1, judge="tool_selection")
         (kept,) = stored(daemon)
+        assert PRIVATE not in daemon.get("/metrics")[1]
     assert "about the parcel" in str(model.requests)
     assert PRIVATE not in str(model.requests) + repr(kept)
     assert ("about the parcel" in repr(kept)) == ("ORD-" in repr(kept)) == keep_content
@@ -169,6 +173,55 @@ def test_the_daily_cap_holds_through_a_restart(tmp_path):
         assert 0 < daemon.total("spanjudge_judge_tokens_total") <= 30_000
 
 
+def test_an_outage_spends_nothing_so_it_thins_nothing(tmp_path):
+    config = {"judge_model": "m", "sampling": {"rate": 1, "daily_tokens": 500_000}}
+    with ModelServer(lambda body: completion(json.dumps(passing(body)), prompt_tokens=501)) as model:
+        model.mode = "server_error"
+        with Daemon(tmp_path, config=config, environment=model.environment) as daemon:
+            daemon.send(Traffic(8).whole(70))
+            daemon.wait_for("spanjudge_model_failures_total", 60)
+            daemon.kill()
+            model.mode = None
+            daemon.start().wait_for("spanjudge_judge_tokens_total", 140 * 501, kind="prompt")
+
+
+def test_a_restart_does_not_pay_again_for_the_tasks_behind_a_stuck_one(tmp_path):
+    traffic = Traffic(9)
+    config = {"judge_model": "m", "sample_rate": 1, "judges": {"sampled": ["tool_output_utilization"]}}
+    with (
+        ModelServer(lambda body: failure(500) if "STUCK" in material_of(body) else passing(body)) as model,
+        Daemon(tmp_path, config=config, environment=model.environment) as daemon,
+    ):
+        daemon.send(request(traffic.trace(padding="STUCK")))
+        daemon.send(traffic.whole(20))
+        daemon.wait_for(VERDICTS, 20, judge="tool_output_utilization")
+        daemon.stop()
+        model.answer = passing
+        daemon.start().wait_for(VERDICTS, 21, judge="tool_output_utilization")
+    assert sum("STUCK" not in material_of(body) for body in model.requests) == 20
+
+
+def test_a_task_larger_than_the_whole_cap_is_counted_and_holds_up_no_other(tmp_path):
+    traffic = Traffic(10)
+    config = {"judge_model": "m", "sampling": {"rate": 1, "daily_tokens": 16_000}}
+    with ModelServer() as model, Daemon(tmp_path, config=config, environment=model.environment) as daemon:
+        daemon.send(request(traffic.trace(padding="long " * 20_000) + traffic.trace()))
+        daemon.wait_for("spanjudge_unjudged_total", 1, reason="over_budget")
+        daemon.wait_for("spanjudge_judge_tokens_total", 1)
+
+
+def test_shortening_the_idle_time_across_a_restart_loses_no_open_trace(tmp_path):
+    traffic = Traffic(11)
+    with Daemon(tmp_path) as daemon:
+        daemon.send(request(traffic.trace()[:-1]))
+        for turns_sent in (1, 2):
+            daemon.send(traffic.whole(1))
+            daemon.wait_for("spanjudge_turns_total", turns_sent)
+        daemon.stop()
+        daemon.configure({"assembly": {"idle_seconds": 0.1}})
+        assert daemon.start().wait_for("spanjudge_turns_total", 3) == 3
+
+
 def test_verdicts_are_exported_as_events_on_the_judged_span(tmp_path):
     events = []
 
@@ -182,7 +235,7 @@ def test_verdicts_are_exported_as_events_on_the_judged_span(tmp_path):
 
     with HTTPServer(("127.0.0.1", 0), Destination) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        export = {"endpoint": f"http://127.0.0.1:{server.server_port}", "headers": {"x-team": "agents"}}
+        export = {"endpoint": f"http://127.0.0.1:{server.server_port}", "headers": {"x-team": "agents\n"}}
         traffic = Traffic(7)
         spans = traffic.trace()
         with Daemon(tmp_path, config={"export": export}) as daemon:
