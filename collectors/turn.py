@@ -126,6 +126,8 @@ class Turn(msgspec.Struct, kw_only=True, gc=False):
     """The instrumentation scope that recorded the model calls."""
 
     case: Case | None = None
+    answers_user: bool = True
+    """False for a sub-agent's turn, or one that hands off: what is expected of the whole is not expected of it."""
     attributes: dict[str, str] = {}
     """The span and resource attributes that the configuration names."""
     weight: float = 1.0

@@ -49,12 +49,12 @@ class Labels:
                 for above in {span.parent_id, owner.span.span_id if owner else ""}:
                     self._beneath.setdefault(above, []).append(span)
 
-    def apply(self, turn: Turn, anchor: Span, spans: list[Span], owner_id: str | None, answers_user: bool) -> None:
+    def apply(self, turn: Turn, anchor: Span, spans: list[Span], owner_id: str | None) -> None:
         """`spans` are the turn's calls. `owner_id` is given when no other turn has that owner."""
         turn.conversation_id = turn.conversation_id or self._conversation(anchor, spans[:1])
         if anchor.trace_state:
             turn.weight = weight_of(anchor.trace_state)
-        found = self._find(anchor, spans, owner_id, answers_user) if self._marked else {}
+        found = self._find(anchor, spans, owner_id, turn.answers_user) if self._marked else {}
         if found:
             turn.case = _case(found)
         for key in self._keep:

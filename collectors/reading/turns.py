@@ -52,7 +52,8 @@ class TurnReader:
         set_tools(turn, run)
         note_gaps(turn, run, opening, tree)
         owner_id = (run.owner.span.span_id if run.owner else "") if run.first and run.last else None
-        self._labels.apply(turn, anchor, spans, owner_id, self._answers_user(turn, run))
+        turn.answers_user = self._answers_user(turn, run)
+        self._labels.apply(turn, anchor, spans, owner_id)
         return turn
 
     def _answers_user(self, turn: Turn, run: Run) -> bool:

@@ -248,6 +248,7 @@ def test_a_sub_agent_is_canary_traffic_but_is_not_held_to_its_parents_answer(run
         with run.running("c0", "ask"), run.agent("loans"):
             run.look_up()
     assert [turn.case for turn in run.turns()] == [Case("k1", expected_answer="Soon."), Case("k1")]
+    assert [turn.answers_user for turn in run.turns()] == [True, False]
 
 
 def test_named_attributes_are_kept_from_spans_and_the_resource(run):
