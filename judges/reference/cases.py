@@ -79,6 +79,8 @@ class References:
         return [str(reference) for reference in self._all if not reference.matched]
 
     def find(self, turn: Turn) -> Reference | None:
+        if not turn.answers_user:  # A sub-agent bears its case's id, and may be asked the user's very words.
+            return None
         case_id = turn.case.id if turn.case else None
         if case_id in self._by_id:
             return self._by_id[case_id]

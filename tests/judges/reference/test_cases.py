@@ -79,6 +79,13 @@ def test_matching(tmp_path):
     ]
 
 
+def test_a_sub_agent_is_not_held_to_what_is_expected_of_the_whole(tmp_path):
+    references = load(tmp_path, "a.csv", "id,input,answer\none,Q1,A1\n")
+    for turn in (asked(id="one"), asked("Q1")):
+        turn.answers_user = False
+        assert references.attach(turn) == turn
+
+
 def test_every_span_attribute_is_a_heading_too(tmp_path):
     fields = {"id": "a", "metric": "f1", "dataset": "MLQA", "language": "de"}
     references = load(tmp_path, "a.jsonl", json.dumps({f"spanjudge.case.{name}": fields[name] for name in fields}))
