@@ -26,7 +26,7 @@ class Payload(bytes, Enum):
     RETRY = b"r"
 
 
-class Subject(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class Subject(msgspec.Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
     """The labels that a turn is counted under."""
 
     service: str

@@ -4,8 +4,6 @@ import difflib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-import msgspec
-
 from spanjudge.collectors.errors import InputError
 from spanjudge.collectors.turn import Turn
 from spanjudge.judges.checks import checks
@@ -134,8 +132,7 @@ class Panel:
                 raise ValueError(f"a pass or a fail needs a score from 0 to 1, not {verdict.score!r}")
         elif verdict.result not in (Result.NOT_APPLICABLE, Result.ERROR):
             raise ValueError(f"{verdict.result!r} is no result")
-        # A copy, since a judge may hand out one verdict many times.
-        verdict = msgspec.structs.replace(verdict, judge=judge.name, version=self._versions[judge.name])
+        verdict.judge, verdict.version = judge.name, self._versions[judge.name]
         if verdict.faults and judge.name in self._exemptions:
             _overlook(verdict, [e for e in self._exemptions[judge.name] if e.covers_turn(turn)])
         return verdict

@@ -22,6 +22,7 @@ class Result(StrEnum):
 
 
 RATED = frozenset((Result.PASS, Result.FAIL))
+GONE_WRONG = frozenset((Result.FAIL, Result.ERROR))
 
 
 class Fault(msgspec.Struct, kw_only=True, gc=False):

@@ -8,7 +8,8 @@ FORMAT = 1
 READ_BYTES = 2**20
 """A read ends with the record that takes it past this many unpacked bytes."""
 READ_RECORDS = 1000
-_LEVEL = 1
+_LEVEL = -3
+"""A fifth quicker than level 1, and a sixth larger."""
 
 
 def pack(value: bytes) -> bytes:

@@ -161,5 +161,6 @@ class Hearing:
         if verdict and (verdict.model_call or verdict.result != Result.NOT_APPLICABLE):
             evidence = Evidence(turn, [*self._evidence.verdicts, redactor.verdict(verdict)])
             kept = evidence if settings.store.keep_content else summaries.without_content(evidence)
-            report.evidence, report.sampled = msgspec.Raw(encode(kept)), True
+            report.evidence = msgspec.Raw(encode(kept))
+            report.sampled = task.draw > 0  # A turn that its reference sent to the model was not drawn.
         await self._context.report(self._partition, [encode(report)])

@@ -20,7 +20,7 @@ from spanjudge.daemon.store.database import Database
 T = TypeVar("T")
 Change = Callable[[sqlite3.Connection], T]
 
-GATHER_SECONDS = 0.25
+GATHER_SECONDS = 0.5
 BEHIND_SECONDS = 120
 TIDY_SECONDS = 10
 

@@ -8,9 +8,7 @@ from spanjudge.collectors.turn import Case, ToolCall, Turn
 from spanjudge.daemon.config.settings import Settings
 from spanjudge.daemon.records import Counts, Evidence, Outcome, Subject
 from spanjudge.daemon.redaction import Redactor
-from spanjudge.judges.verdict import Fault, Result, Verdict
-
-GONE_WRONG = frozenset((Result.FAIL, Result.ERROR))
+from spanjudge.judges.verdict import GONE_WRONG, Fault, Verdict
 
 
 def subject_of(turn: Turn, settings: Settings, redactor: Redactor) -> Subject:

@@ -39,28 +39,30 @@ class Counting:
 
     def reports(self, reports: Sequence[Report]) -> None:
         """Their subjects are already capped."""
-        turns: Counter[tuple[Subject, tuple[str, ...], str]] = Counter()
-        calls: Counter[tuple[Subject, tuple[str, str]]] = Counter()
-        alike: Counter[tuple[Subject, float, int, tuple[Outcome, ...]]] = Counter()
+        by_subject = defaultdict(list)
         for report in reports:
-            subject = report.subject
-            alike[subject, report.weight, int(report.at) // FINEST * FINEST, report.outcomes] += 1
-            if counts := report.counts:
-                turns[subject, counts.gaps, counts.instrumentation] += 1
-                for call in counts.calls:
-                    calls[subject, call] += 1
+            by_subject[report.subject].append(report)
             if report.usage:
                 self._usage(report.outcomes[0].judge, report.usage)
-        for (subject, gaps, instrumentation), times in turns.items():
+        for subject, its in by_subject.items():
+            self._reports_on(subject, its)
+
+    def _reports_on(self, subject: Subject, reports: list[Report]) -> None:
+        """Most are alike, so each kind is counted once, times its number."""
+        counts = [report.counts for report in reports if report.counts]
+        for (gaps, instrumentation), times in Counter([(c.gaps, c.instrumentation) for c in counts]).items():
             self._turn(subject, gaps, instrumentation, times)
-        for (subject, (tool, outcome)), times in calls.items():
+        for (name, outcome), times in Counter([call for c in counts for call in c.calls]).items():
+            tool = self._names.tool(subject, name)
             for each in CALL_OUTCOMES:
-                self._add(
-                    catalog.TOOL_CALLS, subject, self._names.tool(subject, tool), each, by=times * (each == outcome)
-                )
-        for (subject, weight, start, outcomes), times in alike.items():
-            for judged in outcomes:
-                self._outcome(subject, judged, weight, start, times)
+                self._add(catalog.TOOL_CALLS, subject, tool, each, by=times * (each == outcome))
+        judged: Counter[tuple[Outcome, float, int]] = Counter()
+        alike = Counter([(report.outcomes, report.weight, int(report.at) // FINEST * FINEST) for report in reports])
+        for (outcomes, weight, start), times in alike.items():
+            for said in outcomes:
+                judged[said, weight, start] += times
+        for (said, weight, start), times in judged.items():
+            self._outcome(subject, said, weight, start, times)
 
     def skip(self, skip: Skip) -> None:
         # Capped apart, so that services without agents can't crowd out those with.

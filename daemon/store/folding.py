@@ -23,8 +23,9 @@ def fold(db: sqlite3.Connection, entries: Sequence[Entry], settings: Settings, n
     reports = first_sightings(db, [entry for entry in entries if isinstance(entry, Report)], now)
     for report in reports:
         report.subject = names.subject(report.subject)
-        if report.evidence:
-            counting.exemplar(report, turns.keep(db, report))
+    kept = [report for report in reports if report.evidence]
+    for report, trace_id in zip(kept, turns.keep(db, kept), strict=True):
+        counting.exemplar(report, trace_id)
     counting.reports(reports)
     for entry in entries:
         if isinstance(entry, Label):

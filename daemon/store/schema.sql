@@ -43,9 +43,11 @@ CREATE INDEX turns_by_trace ON turns (trace_id);
 CREATE INDEX turns_by_conversation ON turns (conversation_id) WHERE conversation_id IS NOT NULL;
 CREATE INDEX turns_sampled ON turns (id) WHERE sampled;
 
--- Apart from the rows that are scanned. JSON in zstd: the turn where `judge` is empty, else that verdict.
+-- Apart from the rows that are scanned. JSON in zstd: the turn with its first verdicts where `judge` is empty,
+-- else a later verdict.
 CREATE TABLE bodies (turn INTEGER REFERENCES turns ON DELETE CASCADE, judge TEXT, body BLOB NOT NULL, UNIQUE (turn, judge));
 
+-- Fails, errors, and the verdicts of sampled turns.
 -- `tool` and `kind` are those of the first fault. `rated` is set for a fail or an error: a JSON list of judge, service,
 -- environment, agent and traffic.
 CREATE TABLE verdicts (
@@ -61,3 +63,4 @@ CREATE TABLE labels (
     result TEXT NOT NULL, label TEXT NOT NULL, source TEXT NOT NULL, at REAL NOT NULL,
     PRIMARY KEY (turn_id, judge)
 ) WITHOUT ROWID;
+CREATE INDEX labels_reviewed ON labels (judge, version, result, label) WHERE source = 'review';

@@ -1,14 +1,14 @@
 """Keeps failed and sampled turns with their verdicts, and reads one back."""
 
 import sqlite3
+from collections.abc import Sequence
 
 import msgspec
 import zstandard
 
-from spanjudge.collectors.turn import Turn
-from spanjudge.daemon.records import Evidence, Report, Subject, encode
+from spanjudge.daemon.records import Evidence, Report, Subject, decode_evidence, encode
 from spanjudge.daemon.store.database import get_state, set_state
-from spanjudge.judges.verdict import Result, Verdict
+from spanjudge.judges.verdict import GONE_WRONG, Result, Verdict
 
 ROW_BYTES = 200
 """What a row and its index entries add, roughly."""
@@ -24,49 +24,58 @@ class _Heading(msgspec.Struct, gc=False):
     conversation_id: str | None = None
 
 
-class _Arrived(msgspec.Struct, gc=False):
-    """Evidence whose turn is stored as it came."""
+class _Skimmed(msgspec.Struct, gc=False):
+    """Of evidence, what the rows need."""
 
-    turn: msgspec.Raw
+    turn: _Heading
     verdicts: list[Verdict]
 
 
-_decode_arrived = msgspec.json.Decoder(_Arrived).decode
-_decode_heading = msgspec.json.Decoder(_Heading).decode
+_skim = msgspec.json.Decoder(_Skimmed).decode
 
 
-def keep(db: sqlite3.Connection, report: Report) -> str:
-    """Returns the turn's trace id."""
-    evidence = _decode_arrived(report.evidence)
-    heading, subject = _decode_heading(evidence.turn), report.subject
-    row, size = db.execute(
-        """INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)
-           ON CONFLICT DO UPDATE SET sampled = sampled OR excluded.sampled RETURNING id, size""",
-        (
-            *(report.turn_id, heading.trace_id, heading.conversation_id, report.at),
-            *(subject.service, subject.environment, subject.agent, subject.traffic, subject.model),
-            *(heading.version, report.sampled),
-        ),
-    ).fetchone()
-    bodies = [] if size else [(row, "", _compress(evidence.turn))]
-    judged_now = {outcome.judge for outcome in report.outcomes}
-    verdicts = [verdict for verdict in evidence.verdicts if not size or verdict.judge in judged_now]
-    bodies += [(row, verdict.judge, _compress(encode(verdict))) for verdict in verdicts]
+def keep(db: sqlite3.Connection, reports: Sequence[Report]) -> list[str]:
+    """Returns each turn's trace id."""
+    trace_ids, bodies, rows, kept = [], [], [], 0
+    for report in reports:
+        evidence, subject = _skim(report.evidence), report.subject
+        known = db.execute("SELECT id, sampled FROM turns WHERE turn_id = ?", (report.turn_id,)).fetchone()
+        if known:
+            row, was_sampled = known
+            said = {outcome.judge for outcome in report.outcomes}
+            packed = {v.judge: _compress(encode(v)) for v in evidence.verdicts if v.judge in said}
+            listed = [v for v in evidence.verdicts if v.judge in said or (v.result == Result.PASS and not was_sampled)]
+        else:
+            packed = {"": _compress(report.evidence)}
+            # Only the review queue looks a pass up.
+            listed = [v for v in evidence.verdicts if report.sampled or v.result in GONE_WRONG]
+        size = sum(map(len, packed.values())) + ROW_BYTES * (1 + len(listed))
+        if known:
+            db.execute(
+                "UPDATE turns SET size = size + ?, sampled = sampled OR ? WHERE id = ?", (size, report.sampled, row)
+            )
+        else:
+            turn = evidence.turn
+            ids, place = (report.turn_id, turn.trace_id, turn.conversation_id, report.at), _place(subject)
+            values = *ids, *place, subject.model, turn.version, report.sampled, size
+            row = db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
+        bodies += [(row, judge, body) for judge, body in packed.items()]
+        rows += [(row, v.judge, v.version, report.at, v.result.value, v.score, *_in_brief(v, subject)) for v in listed]
+        trace_ids.append(evidence.turn.trace_id)
+        kept += size
     db.executemany("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?)", bodies)
-    db.executemany(
-        "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(row, v.judge, v.version, report.at, v.result.value, v.score, *_in_brief(v, subject)) for v in verdicts],
-    )
-    added = sum(len(body) + ROW_BYTES for _, _, body in bodies)
-    db.execute("UPDATE turns SET size = size + ? WHERE id = ?", (added, row))
-    db.execute("INSERT INTO state VALUES ('kept_bytes', ?1) ON CONFLICT DO UPDATE SET value = value + ?1", (added,))
-    return heading.trace_id
+    db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    set_state(db, "kept_bytes", get_state(db, "kept_bytes") + kept)
+    return trace_ids
+
+
+def _place(subject: Subject) -> tuple[str, str, str, str]:
+    return subject.service, subject.environment, subject.agent, subject.traffic
 
 
 def _in_brief(verdict: Verdict, subject: Subject) -> tuple[str, str, str, str | None]:
     kind = verdict.faults[0].kind if verdict.faults else verdict.cause
-    rated = verdict.judge, subject.service, subject.environment, subject.agent, subject.traffic
-    listed = encode(rated).decode() if verdict.result in (Result.FAIL, Result.ERROR) else None
+    listed = encode((verdict.judge, *_place(subject))).decode() if verdict.result in GONE_WRONG else None
     return verdict.reason[:LONGEST_REASON], verdict.tool[:LONGEST_REASON], kind[:LONGEST_REASON], listed
 
 
@@ -88,5 +97,6 @@ def load(db: sqlite3.Connection, turn_id: str) -> Evidence | None:
     bodies = {judge: _decompress(body) for judge, body in db.execute(query, (turn_id,))}
     if not bodies:
         return None
-    turn = msgspec.json.decode(bodies.pop(""), type=Turn)
-    return Evidence(turn, [msgspec.json.decode(body, type=Verdict) for body in bodies.values()])
+    first = decode_evidence(bodies.pop(""))
+    later = {judge: msgspec.json.decode(body, type=Verdict) for judge, body in bodies.items()}
+    return Evidence(first.turn, list(({verdict.judge: verdict for verdict in first.verdicts} | later).values()))

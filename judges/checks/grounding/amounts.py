@@ -31,8 +31,7 @@ _ANNOUNCED = re.compile(
     r"total|\bsum|differ|togeth|combined|overall|in all|both|average|mean\b|remain|left\b|balance|refund|\bowe|\bdue\b"
     r"|\bsav[ei]|extra|addition|more\b|less\b|cheaper|higher|lower|\bcharge|\bpay\b|comes? to|after\b|includ|\btax"
     r"|discount|increase|decrease|\bnet\b|=|\bfor (?:all|the )?(?:\d|two|three|four|five)"
-    r"|gesamt|итог|всего|[合总總]|합계",
-    re.IGNORECASE,
+    r"|gesamt|итог|всего|[合总總]|합계"
 )
 _HEDGE = re.compile(
     r"(?:\b(?:about|around|approx\w*\.?|roughly|nearly|almost|some|close to|(?P<over>over|above|more than|at least"
@@ -143,7 +142,7 @@ def _explanations(claim: Claim, number: Number, index: Index, nearby: Sequence[N
         yield totals, SHOWN_WORK, False
         yield arithmetic.multiples(shown, counts), SHOWN_WORK, False
 
-    announced = claim.call is not None or _ANNOUNCED.search(claim.sentence())
+    announced = claim.call is not None or _ANNOUNCED.search(claim.sentence().lower())
     rates = [value / 100 for value, unit in beside if unit == "%"]
     for candidates, rounds in _from_evidence(figures, shown, totals, counts, rates):
         yield candidates, ANNOUNCED_WORK if announced else 0, rounds

@@ -35,9 +35,9 @@ def running_totals(values: Sequence[float]) -> list[float]:
 
 def subtotals(values: Sequence[float]) -> list[float]:
     """With each value added, taken away or left out."""
-    totals = {0.0}
+    totals = [0.0]
     for value in values:
-        totals |= {total + signed for total in totals for signed in (value, -value)}
+        totals += [total + signed for total in totals for signed in (value, -value)]
     return [total for total in totals if total > 0]
 
 

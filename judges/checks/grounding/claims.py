@@ -22,9 +22,8 @@ Role = Literal["free", "id", "amount", "other"]
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _EXAMPLE = re.compile(
-    r"(?:\be\.g\b\.?|for example|for instance|\bexample:|\bformat\b|looks? like|something like|z\. ?B\.|par exemple"
-    r"|por ejemplo)[^.\n]{0,24}\Z",
-    re.IGNORECASE,
+    r"(?:\be\.g\b\.?|for example|for instance|\bexample:|\bformat\b|looks? like|something like|z\. ?b\.|par exemple"
+    r"|por ejemplo)[^.\n]{0,24}\Z"
 )
 _LABEL = re.compile(
     r"(?:\b(?:step|option|top|first|last|next|chapter|section|figure|table|version|python|windows|ios|android|http"
@@ -89,10 +88,16 @@ def in_answer(answer: str) -> Iterator[Claim]:
 def checked_arguments(call: ToolCall) -> Iterator[tuple[Steps, str, Role]]:
     """Each argument that may hold a claim, as text."""
     tool = call.name[:LONGEST_NAME]
-    for steps, leaf in leaves(call.arguments):
-        if _DIGIT.search(leaf) if isinstance(leaf, str) else type(leaf) in (int, float) and abs(leaf) < 1e30:
-            role = _role(tool, (field_of(steps) or "")[:LONGEST_NAME])
-            if role != "free" and (role != "other" or isinstance(leaf, str)):
+    for name, value in (call.arguments or {}).items():
+        nested = type(value) in (dict, list)
+        for steps, leaf in leaves(value, (name,)) if nested else (((name,), value),):
+            role = _role(tool, ((field_of(steps) if nested else name) or "")[:LONGEST_NAME])
+            if role == "free":
+                continue
+            if type(leaf) is str:
+                if _DIGIT.search(leaf):
+                    yield steps, leaf, role
+            elif role != "other" and type(leaf) in (int, float) and abs(leaf) < 1e30:
                 yield steps, str(leaf), role
 
 
@@ -106,7 +111,7 @@ def needs_source(claim: Claim) -> bool:
     value, in_answer = claim.value, claim.call is None
     if isinstance(value, Number) and is_small(value):
         return False
-    if in_answer and _EXAMPLE.search(claim.before()):
+    if in_answer and _EXAMPLE.search(claim.before().lower()):
         return False
     digits = len(_DIGIT.findall(claim.quote))
     if _IN_URL.search(claim.before(300)):

@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_left, insort
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -18,6 +19,7 @@ MAX_VALUES = 50_000
 LONG_TEXT = 200
 LATEST_BYTES = 4096
 MOST_NEAR_MISSES = 8
+FIRST_INSTANT = 19_000_101
 
 _STARTS = re.compile(rb"(?<![\w.-])(?<!\d[,:' ])|(?<=\\n)")
 _ENDS = re.compile(rb"(?![\w-]|[.,:' ]\d)")
@@ -103,7 +105,7 @@ class Evidence:
         if self._encoded < len(self.sources):
             self._text += encoded([source.content for source in self.sources[self._encoded :]])
             self._encoded = len(self.sources)
-        word, latest = value.encode(errors="replace"), len(self._text) - LATEST_BYTES
+        word, latest = value.encode("utf-8", "replace"), len(self._text) - LATEST_BYTES
         return (latest > 0 and stands_in(self._text, word, latest)) or stands_in(self._text, word)
 
     def index(self) -> "Index":
@@ -152,19 +154,27 @@ class Index:
                 self._add_figure(value, "", Place(source, (), value))
 
     def _walk(self, source: Source, steps: Steps, content: dict[str, Any] | list[Any]) -> None:
-        self._count(len(content))
-        if len(steps) >= MAX_DEPTH:
+        self.size += len(content)
+        if self.size > MAX_VALUES or len(steps) >= MAX_DEPTH:
             raise TooLarge
-        if isinstance(content, list) or isinstance(next(iter(content.values()), None), dict):
-            self.longest_list = max(self.longest_list, len(content))
-        if isinstance(content, dict) and _DIGIT.search(names := "; ".join(content)):
-            self._add_text(source, steps, names)
-        for step, part in content.items() if isinstance(content, dict) else enumerate(content):
-            if isinstance(part, str):
+        parts: Iterable[tuple[str | int, Any]]
+        if isinstance(content, list):
+            parts, is_list = enumerate(content), True
+        else:
+            parts, is_list = content.items(), type(next(iter(content.values()), None)) is dict
+            if _DIGIT.search(names := "; ".join(content)):
+                self._add_text(source, steps, names)
+        if is_list and len(content) > self.longest_list:
+            self.longest_list = len(content)
+        for step, part in parts:
+            kind = type(part)
+            if kind is str:
                 if len(part) > LONG_TEXT or _DIGIT.search(part) or "noon" in part or "midnight" in part:
                     self._add_text(source, (*steps, step), part)
-            elif isinstance(part, (dict, list)):
+            elif kind is dict or kind is list:
                 self._walk(source, (*steps, step), part)
+            elif kind is int and type(step) is str and 0 <= part < FIRST_INSTANT:  # The commonest number.
+                self._add_figure(part, step.lower(), Place(source, (*steps, step), part))
             else:
                 self._add_scalar(Place(source, (*steps, step), part))
 
@@ -220,7 +230,7 @@ class Index:
     def _add_figure(self, value: float, unit: str, place: Place) -> None:
         if value not in self._units:
             insort(self._sorted, value)
-            if value >= 19_000_101:
+            if value >= FIRST_INSTANT:
                 self._add_instant(value, place)
         self._units[value].add(unit)
         self.figures.append(Figure(value, unit, place))
