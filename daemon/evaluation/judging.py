@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from spanjudge.collectors.turn import Turn
 from spanjudge.daemon.config import Settings
 from spanjudge.daemon.redaction import Redactor
+from spanjudge.judges.model.goals import with_goal_of
 from spanjudge.judges.panel import Panel
 from spanjudge.judges.protocol import Model, ModelJudge
 from spanjudge.judges.verdict import Verdict
@@ -82,7 +83,11 @@ def redactor_for(turn: Turn, settings: Settings) -> Redactor:
 
 
 def _assign(judge: ModelJudge, trials: Sequence[Trial]) -> None:
-    latest = {_subject(judge, trial): trial for trial in sorted(trials, key=lambda trial: trial.turn.end_ns)}
+    latest: dict[object, Trial] = {}
+    for trial in sorted(trials, key=lambda trial: trial.turn.end_ns):
+        if earlier := latest.get(subject := _subject(judge, trial)):
+            trial.turn = with_goal_of(earlier.turn, trial.turn)
+        latest[subject] = trial
     for trial in trials:
         if latest[_subject(judge, trial)] is not trial:
             verdict = Verdict.not_applicable("not_latest", "A conversation is judged once, at its latest turn")

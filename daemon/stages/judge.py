@@ -8,12 +8,13 @@ import msgspec
 
 from spanjudge.daemon.log.protocol import Partition, Position, Record, Topic
 from spanjudge.daemon.metrics import catalog
-from spanjudge.daemon.records import DeadLetter, JudgeNote, Task, decode_evidence, decode_task
+from spanjudge.daemon.records import DeadLetter, JudgeNote, Task, decode_evidence, decode_task, encode
 from spanjudge.daemon.sampling import Budget, Chance, Cost
 from spanjudge.daemon.stages.context import Context
 from spanjudge.daemon.stages.cursor import Cursor
 from spanjudge.daemon.stages.gate import Gate
 from spanjudge.daemon.stages.hearing import Bench, Hearing
+from spanjudge.judges.model.goals import with_goal_of
 
 MAX_HELD_BYTES = 64_000_000
 """Past this, a process judges its oldest conversations without waiting for them to go quiet."""
@@ -110,8 +111,11 @@ class _Worker:
     def _hold(self, record: Record, task: Task) -> None:
         key = task.judge, task.conversation
         if key in self._held:
-            if self._held[key][1].ended_ns > task.ended_ns:
+            held = self._held[key][1]
+            if held.ended_ns > task.ended_ns:
+                _pass_goal_on(task, held)
                 return
+            _pass_goal_on(held, task)
             self._held_bytes -= len(self._held.pop(key)[0].value)
         self._held[key] = record, task
         self._held_bytes += len(record.value)
@@ -154,3 +158,9 @@ class _Worker:
     def _finish(self, record: Record) -> None:
         for offsets in (self._unfinished, self._unfinished_turns, self.in_flight):
             offsets.discard(record.offset)
+
+
+def _pass_goal_on(earlier: Task, later: Task) -> None:
+    evidence = decode_evidence(later.evidence)
+    evidence.turn = with_goal_of(decode_evidence(earlier.evidence).turn, evidence.turn)
+    later.evidence = msgspec.Raw(encode(evidence))

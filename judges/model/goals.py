@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from spanjudge.collectors.turn import Turn
+from msgspec.structs import replace
+
+from spanjudge.collectors.turn import Case, Turn
 from spanjudge.judges.model import evidence
 from spanjudge.judges.model.fitting import Material, Part, Rank
 from spanjudge.judges.model.prompted import PromptedJudge
@@ -10,6 +12,14 @@ from spanjudge.judges.model.schemas import BOOLEAN, TEXT, Schema, list_of, recor
 from spanjudge.judges.verdict import Fault, Result, Verdict, summarise
 
 MAX_CRITERIA = 50
+
+
+def with_goal_of(earlier: Turn, turn: Turn) -> Turn:
+    """A conversation is judged from its latest turn, and its goal may have been stated only at the start."""
+    given, own = earlier.case, turn.case or Case()
+    if own.goal or own.success_criteria or not (given and (given.goal or given.success_criteria)):
+        return turn
+    return replace(turn, case=replace(own, goal=given.goal, success_criteria=given.success_criteria))
 
 
 class GoalCompletion(PromptedJudge):

@@ -144,6 +144,8 @@ def test_a_conversation_is_judged_once_it_is_quiet_and_keeps_its_partial_credit(
     spans = []
     for number in (1, 3, 2):
         turn = tagged(traffic.trace("billing", padding=f"turn number {number}"), **{"gen_ai.conversation.id": "c"})
+        if number == 1:
+            tagged(turn, **{"spanjudge.goal": "Learn what is owed"})
         for span in turn:
             span.start_time_unix_nano += number * 10**10
             span.end_time_unix_nano += number * 10**10
@@ -156,6 +158,7 @@ def test_a_conversation_is_judged_once_it_is_quiet_and_keeps_its_partial_credit(
     (asked,) = model.requests
     assert judge_of(asked) == "goal_completion"
     assert "turn number 3" in material_of(asked)
+    assert "Learn what is owed" in material_of(asked)
 
 
 def test_the_daily_cap_holds_through_a_restart(tmp_path):
