@@ -185,9 +185,11 @@ class Assembler:
         if not anchors and not earlier:
             self._turnless.put(trace.trace_id, _Memory(closed.at, closed.recall, closed.size, trace))
             return
-        inside = _beneath(anchors, trace.spans)
-        sealed = closed.reason != "age" and not trace.complete and not trace.spans.keys() >= set(anchors)
-        judged = _Judged(" ".join(inside), " ".join(trace.spans.keys() - inside), sealed)
+        judged = _Judged(" ".join(trace.spans), "", False)
+        if not _is_one_turn(trace, anchors):
+            inside = _beneath(anchors, trace.spans)
+            sealed = closed.reason != "age" and not trace.complete and not trace.spans.keys() >= set(anchors)
+            judged = _Judged(" ".join(inside), " ".join(trace.spans.keys() - inside), sealed)
         if earlier:
             judged.inside += " " + earlier.inside[: 17 * SPANS_PER_TRACE]
             judged.outside += " " + earlier.outside[: 17 * SPANS_PER_TRACE]
@@ -284,6 +286,13 @@ class Assembler:
             earlier.inside = " ".join((*late, earlier.inside))
             self.late_spans += len(late)
         return Closed(trace, reason, at, held.first_offset, recall, held.size, earlier)
+
+
+def _is_one_turn(trace: Trace, anchors: Collection[str]) -> bool:
+    """The usual trace, which needs no walk: the only span without its parent here is an anchor."""
+    spans = trace.spans
+    tops = [span_id for span_id, span in spans.items() if span.parent_id not in spans]
+    return len(tops) == 1 and tops[0] in anchors
 
 
 def _beneath(tops: Collection[str], spans: dict[str, Span]) -> set[str]:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import fcntl
-import gc
 import os
 import signal
 import threading
@@ -14,6 +13,7 @@ from typing import Any
 
 from spanjudge.collectors.errors import InputError
 from spanjudge.collectors.otlp.receivers import receive
+from spanjudge.daemon import memory
 from spanjudge.daemon.banner import banner, warnings
 from spanjudge.daemon.config import Settings
 from spanjudge.daemon.errors import UserError
@@ -120,9 +120,7 @@ class Process:
         print(banner(settings, panel), flush=True)
         for warning in warnings(settings):
             logger.warning("%s", warning)
-        # Spans make many objects and no cycles, so the collector need not walk the modules again and again.
-        gc.freeze()
-        gc.set_threshold(50_000, 20, 20)
+        memory.tune()
 
     def _supervise(self, name: str, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         def ended(task: asyncio.Task[None]) -> None:

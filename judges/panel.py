@@ -15,7 +15,7 @@ from spanjudge.judges.reference import reference_judges
 from spanjudge.judges.reference.answer import wants_trace_correctness
 from spanjudge.judges.reference.cases import load_references
 from spanjudge.judges.settings import Exemption, JudgeSettings
-from spanjudge.judges.verdict import RATED, Result, Verdict, summarise
+from spanjudge.judges.verdict import Result, Verdict, summarise
 
 CRASHED = "crashed"
 """The cause of an `error` verdict from a judge that raised."""
@@ -95,8 +95,9 @@ class Panel:
 
     def run(self, judge: Judge, turn: Turn) -> Verdict:
         try:
-            excused = self._excused(judge, turn) if self._exemptions else None
-            return self._finish(judge, turn, excused or judge.judge(turn))
+            if judge.name not in self._exemptions:
+                return self._stamp(judge, judge.judge(turn))
+            return self._finish(judge, turn, self._excused(judge, turn) or judge.judge(turn))
         except Exception as error:
             return _crashed(judge, error)
 
@@ -126,16 +127,14 @@ class Panel:
                 return Verdict(Result.NOT_APPLICABLE, reason=reason, cause="exempt", exempted=1)
         return None
 
-    def _finish(self, judge: Judge | ModelJudge, turn: Turn, verdict: Verdict) -> Verdict:
-        if verdict.result in RATED:
-            if verdict.score is None or not 0 <= verdict.score <= 1:
-                raise ValueError(f"a pass or a fail needs a score from 0 to 1, not {verdict.score!r}")
-        elif verdict.result not in (Result.NOT_APPLICABLE, Result.ERROR):
-            raise ValueError(f"{verdict.result!r} is no result")
+    def _stamp(self, judge: Judge | ModelJudge, verdict: Verdict) -> Verdict:
         verdict.judge, verdict.version = judge.name, self._versions[judge.name]
+        return verdict
+
+    def _finish(self, judge: Judge | ModelJudge, turn: Turn, verdict: Verdict) -> Verdict:
         if verdict.faults and judge.name in self._exemptions:
             _overlook(verdict, [e for e in self._exemptions[judge.name] if e.covers_turn(turn)])
-        return verdict
+        return self._stamp(judge, verdict)
 
 
 def _overlook(verdict: Verdict, exemptions: list[Exemption]) -> None:

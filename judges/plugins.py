@@ -10,21 +10,24 @@ import msgspec
 from spanjudge.collectors.errors import InputError
 from spanjudge.collectors.turn import Turn
 from spanjudge.judges.protocol import Judge
-from spanjudge.judges.verdict import Verdict
+from spanjudge.judges.verdict import RATED, Verdict
 
 GROUP = "spanjudge.judges"
 
 
 @dataclass(frozen=True)
 class _Checked:
-    """Raises for a verdict with a field of the wrong type, which could be written but never read back."""
+    """Raises for a verdict that is unfit to count, or that could be written but never read back."""
 
     name: str
     version: str
     plugin: Judge
 
     def judge(self, turn: Turn) -> Verdict:
-        return msgspec.convert(msgspec.to_builtins(self.plugin.judge(turn), str_keys=True, enc_hook=repr), Verdict)
+        verdict = msgspec.convert(msgspec.to_builtins(self.plugin.judge(turn), str_keys=True, enc_hook=repr), Verdict)
+        if verdict.result in RATED and not (verdict.score is not None and 0 <= verdict.score <= 1):
+            raise ValueError(f"a pass or a fail needs a score from 0 to 1, not {verdict.score!r}")
+        return verdict
 
 
 @functools.cache

@@ -25,40 +25,17 @@ def decode(signal: Signal, body: bytes) -> list[Span] | list[LogRecord]:
     return decode_spans(body) if signal == Signal.TRACES else decode_logs(body)
 
 
-def decode_spans(body: bytes, bare: bool = False) -> list[Span]:
-    """With `bare`, the spans' attributes and events are left out, which is much quicker."""
+def decode_spans(body: bytes | memoryview) -> list[Span]:
     spans = []
     for resource in _parse(Signal.TRACES, body).resource_spans:
         sender = _attributes(resource.resource.attributes)
         for scope in resource.scope_spans:
             source = Source(sender, scope.scope.name, scope.scope.version)
-            for wire in scope.spans:
-                parent_id = wire.parent_span_id.hex()
-                name, status, trace_state = wire.name, wire.status, wire.trace_state
-                error = status.message if status.code == _ERROR else None
-                span = Span(
-                    wire.trace_id.hex(),
-                    wire.span_id.hex(),
-                    "" if parent_id == _NO_SPAN else parent_id,
-                    name,
-                    wire.start_time_unix_nano,
-                    wire.end_time_unix_nano,
-                    {},
-                    source,
-                    len(name) + len(error or "") + len(trace_state),
-                    bool(wire.flags & _REMOTE_PARENT),
-                    error,
-                    (),
-                    wire.dropped_attributes_count,
-                    trace_state,
-                )
-                if not bare:
-                    _add_content(span, wire)
-                spans.append(span)
+            spans += [_span(wire, source) for wire in scope.spans[:]]
     return spans
 
 
-def decode_logs(body: bytes) -> list[LogRecord]:
+def decode_logs(body: bytes | memoryview) -> list[LogRecord]:
     logs = []
     for resource in _parse(Signal.LOGS, body).resource_logs:
         sender = _attributes(resource.resource.attributes)
@@ -82,34 +59,53 @@ def decode_logs(body: bytes) -> list[LogRecord]:
     return logs
 
 
-def _parse(signal: Signal, body: bytes) -> Any:
+def _parse(signal: Signal, body: bytes | memoryview) -> Any:
     try:
         return LAYOUTS[signal].request.FromString(body)
     except DecodeError as error:
         raise InputError(f"not an OTLP protobuf request: {error}") from error
 
 
-def _add_content(span: Span, wire: trace_pb2.Span) -> None:
+def _span(wire: trace_pb2.Span, source: Source) -> Span:
     """Most values are text and most others integers, and to guess so is quicker than to ask."""
-    attributes, size = span.attributes, span.size
+    attributes: Attributes = {}
+    size = 0
     for pair in wire.attributes[:]:  # A slice is quicker to go through than protobuf's own container.
         key, value = pair.key, pair.value
         if text := value.string_value:
             attributes[key] = text
-            size += len(key) + len(text)
+            size += len(text)
         elif number := value.int_value:
             attributes[key] = number
-            size += len(key)
         else:
             attributes[key] = _value(value)
-            size += pair.ByteSize()
+            size += value.ByteSize()
+    parent_id, name, status, trace_state = wire.parent_span_id.hex(), wire.name, wire.status, wire.trace_state
+    error = status.message if status.code == _ERROR else None
+    size += len("".join(attributes)) + len(name) + len(error or "") + len(trace_state)
+    span = Span(
+        wire.trace_id.hex(),
+        wire.span_id.hex(),
+        "" if parent_id == _NO_SPAN else parent_id,
+        name,
+        wire.start_time_unix_nano,
+        wire.end_time_unix_nano,
+        attributes,
+        source,
+        size,
+        wire.flags & _REMOTE_PARENT != 0,
+        error,
+        (),
+        wire.dropped_attributes_count,
+        trace_state,
+    )
     if events := wire.events:
         span.events = tuple(map(_event, events))
-        size += sum(event.ByteSize() + _EVENT_BYTES for event in events)
-    span.size = size
+        span.size += sum(event.ByteSize() + _EVENT_BYTES for event in events)
     if size > VALUE_LENGTH:
         span.attributes = _attributes(wire.attributes)
         span.name, span.error = _text(span.name), span.error and _text(span.error)
+    return span
 
 
 def _event(event: trace_pb2.Span.Event) -> Event:

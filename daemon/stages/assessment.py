@@ -91,10 +91,11 @@ class Assessor:
     def _report(self, job: Job, turn: Turn, opinion: Opinion) -> None:
         settings, _, redactor, _ = self._context.current
         (verdicts, undecided), at, only = opinion, job.at, job.judge
-        verdicts = [v for v in verdicts if v.cause != "no_reference" and (not only or v.judge == only)]
+        if turn.case or only:
+            verdicts = [v for v in verdicts if v.cause != "no_reference" and only in ("", v.judge)]
         if only and not verdicts:
             return
-        outcomes = [self._outcome(job, turn, verdict) for verdict in verdicts]
+        outcomes = [self._crashed(job, turn, v) if v.cause == CRASHED else summaries.outcome_of(v) for v in verdicts]
         chosen, for_review = ([], False) if only else self._choose(turn, undecided, at)
         if chosen and self._context.backlogs[Topic.TASKS].records > MAX_WAITING_TASKS:
             outcomes += [Outcome(judge.name, judge.version, None, cause="backlog") for judge, _, _ in chosen]
@@ -113,12 +114,11 @@ class Assessor:
             for judge, chance, conversation in chosen:
                 self._queue(Task(judge.name, at, subject, whole, *chance, conversation, turn.end_ns), turn)
         self._reports.append(encode(report))
-        self._context.exporter.offer(turn, verdicts, redactor)
+        if settings.export.endpoint:
+            self._context.exporter.offer(turn, verdicts, redactor)
 
-    def _outcome(self, job: Job, turn: Turn, verdict: Verdict) -> Outcome:
-        if verdict.cause != CRASHED:
-            return summaries.outcome_of(verdict)
-        # The other judges' verdicts stand. This one is counted when its dead letter is retried.
+    def _crashed(self, job: Job, turn: Turn, verdict: Verdict) -> Outcome:
+        """The other judges' verdicts stand. This one is counted when its dead letter is retried."""
         self._set_aside(Job(job.trace, job.at, verdict.judge, turn.turn_id), f"{verdict.judge}: {verdict.reason}")
         return Outcome(verdict.judge, verdict.version, None, cause=CRASHED)
 

@@ -99,7 +99,7 @@ class _Worker:
 
     def _take(self, record: Record, again: bool) -> None:
         try:
-            payload, body = Payload(record.value[:1]), record.value[1:]
+            payload, body = Payload(record.value[:1]), memoryview(record.value)[1:]
             if payload is not Payload.RETRY:
                 items = decode_spans(body) if payload is Payload.TRACES else decode_logs(body)
                 self.assembler.add(items, record.offset, self.cursor.clock)

@@ -10,6 +10,8 @@ from spanjudge.daemon.records import Counts, Evidence, Outcome, Subject
 from spanjudge.daemon.redaction import Redactor
 from spanjudge.judges.verdict import GONE_WRONG, Fault, Verdict
 
+MEASURED = ("tool_selection", "tool_retrieval")
+
 
 def subject_of(turn: Turn, settings: Settings, redactor: Redactor) -> Subject:
     traffic = "canary" if turn.case and turn.case.id else "real"
@@ -36,13 +38,18 @@ def _call_outcome(call: ToolCall) -> str:
 
 
 def outcome_of(verdict: Verdict) -> Outcome:
-    measures = _measures(verdict) if verdict.score is not None and verdict.details else ()
-    said = verdict.result, verdict.score, verdict.cause, verdict.exempted > 0, verdict.tool
-    return Outcome(verdict.judge, verdict.version, *said, measures)
+    outcome = Outcome(
+        verdict.judge, verdict.version, verdict.result, verdict.score, verdict.cause, verdict.exempted > 0
+    )
+    if verdict.faults or verdict.judge in MEASURED:
+        return msgspec.structs.replace(outcome, tool=verdict.tool, measures=_measures(verdict))
+    return outcome
 
 
 def _measures(verdict: Verdict) -> tuple[tuple[str, float, float], ...]:
     details = verdict.details
+    if verdict.score is None or not details:
+        return ()
     if verdict.judge == "tool_selection":
         return (("selection", details["correct"], details["correct"] + details["wrong"]),)
     if verdict.judge == "tool_retrieval":

@@ -71,11 +71,6 @@ def test_a_span_keeps_all_that_the_dialects_need():
     assert 300 < read.size < 600
 
 
-def test_a_bare_span_keeps_its_place_in_the_trace():
-    [read] = decode_spans(spans_request(FULL_SPAN), bare=True)
-    assert (read.parent_id, read.remote_parent, read.attributes, read.events) == (f"{1:016x}", True, {}, ())
-
-
 def test_a_parent_of_zeros_is_none():
     assert decode_spans(spans_request(span(parent_span_id=bytes(8))))[0].parent_id == ""
 
