@@ -37,6 +37,12 @@ DIALECTS: dict[str, Dialect] = {
     **dict.fromkeys(haystack.MARKS, haystack.describe),
 }
 """By the attribute that marks their spans. Many borrow from the GenAI conventions, so those are tried late."""
+_MARKS = frozenset(DIALECTS)
+
+
+def may_describe(span: Span) -> bool:
+    """A quick test, which most spans that are no part of an agent's run fail."""
+    return not _MARKS.isdisjoint(span.attributes) or span.dropped_attributes > 0 or span.source.scope == genai.ADK_SCOPE
 
 
 def describe(span: Span, events: Sequence[Event]) -> Facts | None:
@@ -48,4 +54,4 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
             return facts
     if span.dropped_attributes:  # A long history can crowd out a model span's mark.
         return openinference.describe_unmarked(span, events) or openllmetry.describe_unmarked(span, events)
-    return None
+    return adk.describe_unmarked(span, events) if span.source.scope == genai.ADK_SCOPE else None

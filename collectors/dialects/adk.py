@@ -5,7 +5,7 @@ from typing import Any
 
 from spanjudge.collectors.dialects import genai
 from spanjudge.collectors.dialects.content.values import text_of, unless_blank
-from spanjudge.collectors.dialects.facts import MODEL, TOOL, Facts
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, TOOL, Facts
 from spanjudge.collectors.span import Event, Span
 
 
@@ -22,6 +22,16 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
         facts.outputs = (_content(span, "llm_response"), *facts.outputs)
         facts.conversation_id = facts.conversation_id or text_of(span.attributes.get("gcp.vertex.agent.session_id"))
     return facts
+
+
+def describe_unmarked(span: Span, events: Sequence[Event]) -> Facts | None:
+    """Early versions give an agent's span no attributes, nor that of a call which raised."""
+    operation, _, subject = span.name.partition(" ")
+    if operation == "agent_run":
+        return Facts(span, AGENT, agent=subject.strip("[]") or None)
+    if operation == "execute_tool" and span.error is not None:
+        return Facts(span, TOOL, tool=subject or None)
+    return Facts(span, MODEL) if operation == "call_llm" and span.error is not None else None
 
 
 def _content(span: Span, key: str) -> Any:

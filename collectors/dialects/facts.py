@@ -64,6 +64,10 @@ class Facts(msgspec.Struct, gc=False):
     """The framework wraps a result in an object with this one key."""
     history_elsewhere: bool = False
     """The provider keeps earlier messages, so the prompt lacks them."""
+    max_steps: Any = None
+    """How many rounds of calls an agent is allowed."""
+    subgraph: str | None = None
+    """The name of a step that is an agent if a model with tools runs within it."""
     dialect: str = ""
     doubled: bool = False
     """A second instrumentor recorded it too."""

@@ -72,7 +72,9 @@ def _exchange(span: Span, attributes: Attributes, kind: Kind) -> Facts:
         history_elsewhere="gen_ai.request.previous_response.id" in attributes,
     )
     if facts.inputs[0] is None:
-        facts.inputs = (get("gen_ai.prompt"), Flattened(span, "gen_ai.prompt."), get("gen_ai.request.messages"))
+        flattened = Flattened(span, "gen_ai.prompt.")
+        whole_run = get("pydantic_ai.all_messages")  # The only record of a request whose first model call failed.
+        facts.inputs = (get("gen_ai.prompt"), flattened, get("gen_ai.request.messages"), whole_run)
     if facts.outputs[0] is None:
         flattened = Flattened(span, "gen_ai.completion.")
         facts.outputs = (get("gen_ai.completion"), flattened, get("gen_ai.output"), get("final_result"))

@@ -11,6 +11,7 @@ from spanjudge.collectors.span import Attributes, Event
 
 _WHOLE_EXCHANGES = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_PLACES = {"system": 0, "user": 2, "tool": 4}
 _CHOICE = "gen_ai.choice"
 _BLOCK_KEYS = ("text", "toolUse", "toolResult", "image", "document", "reasoningContent")
 
@@ -33,10 +34,49 @@ def add_messages(facts: Facts, events: Sequence[Event]) -> None:
         facts.outputs += tuple(event.attributes.get("message") for event in choices)
         return
     if sent:
-        facts.inputs += (partial(_messages, sent),)
+        facts.inputs += (partial(_prompt, sent),)
     if choices:
         facts.outputs += (partial(_messages, choices[:1]),)
         facts.finish_reason = facts.finish_reason or text_of(choices[0].attributes.get("finish_reason"))
+
+
+def _prompt(events: list[Event]) -> list[Any]:
+    """A coarse clock gives a prompt's records one time, and their batches may overtake each other."""
+    messages = _messages(events)
+    if events[0].time_ns != events[-1].time_ns:
+        return messages
+    roles = [message["role"] for message in messages]
+    if roles.count("user") == 1 and not _is_possible(messages):
+        return sorted(messages, key=_place)
+    # Nothing tells the order of several requests, but that the instructions came first.
+    first = roles.index("system") if "system" in roles else 0
+    return messages[first:] + messages[:first]
+
+
+def _place(message: Attributes) -> int:
+    """In a prompt with one request. An assistant's words without a call are a greeting."""
+    return 3 if message.get("tool_calls") else _PLACES.get(str(message["role"]), 1)
+
+
+def _is_possible(messages: list[Any]) -> bool:
+    """Whether the instructions come before the request, the calls after it, and each result after its call."""
+    asked: set[str] | None = None
+    for message in messages:
+        role, calls = message["role"], message.get("tool_calls")
+        if role == "user":
+            asked = set()
+        elif asked is None:
+            if calls or role == "tool":
+                return False
+        elif role == "system" or (role == "tool" and "id" in message and str(message["id"]) not in asked):
+            return False
+        elif calls:
+            asked.update(str(call.get("id")) for call in _objects(decode(calls)))
+    return True
+
+
+def _objects(value: Any) -> list[Attributes]:
+    return [item for item in value if type(item) is dict] if type(value) is list else []
 
 
 def _messages(events: list[Event]) -> list[Any]:

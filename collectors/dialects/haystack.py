@@ -17,7 +17,8 @@ _AGENT, _MODEL, _TOOL, _COMPONENT = MARKS = (
 def describe(span: Span, events: Sequence[Event]) -> Facts | None:
     get = span.attributes.get
     if _AGENT in span.attributes:
-        return _with_content(Facts(span, AGENT, tools=(get("haystack.agent.tools"),)), "haystack.agent")
+        agent = Facts(span, AGENT, tools=(get("haystack.agent.tools"),), max_steps=get(_AGENT))
+        return _with_content(agent, "haystack.agent")
     if _MODEL in span.attributes:
         return _with_content(Facts(span, MODEL), "haystack.agent.step.llm")
     if _TOOL in span.attributes:

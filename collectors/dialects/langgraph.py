@@ -18,6 +18,9 @@ def apply_metadata(facts: Facts, name: Any, metadata: Attributes, prefix: str = 
         agent = get("lc_agent_name")
         if name == agent:
             facts.kind, facts.agent = AGENT, agent
-        elif name == get("langgraph_node"):  # A node is one step, even when it is named "agent".
+        elif name == get("langgraph_node"):
+            # A node is one step, even when it is named "agent". A graph that runs within it shares its namespace.
+            if (namespace := get("checkpoint_ns")) and namespace == get("langgraph_checkpoint_ns"):
+                facts.subgraph = name
             facts.kind, facts.agent = STEP, agent
     return facts

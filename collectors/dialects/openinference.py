@@ -13,7 +13,7 @@ from spanjudge.collectors.dialects.langgraph import apply_metadata
 from spanjudge.collectors.span import Event, Span
 
 _KINDS = {"LLM": MODEL, "TOOL": TOOL, "AGENT": AGENT, "CHAIN": STEP}
-_FIRST_CALL = "llm.output_messages.0.message.tool_calls.0.tool_call.function.name"
+_FIRST_CALL = "llm.output_messages.0.message.tool_calls.0.tool_call.function.arguments"
 _METHOD = re.compile(r"\.(?:a?run|a?run_stream|_execute_core|kickoff|query|on_messages(?:_stream)?)$")
 _LLAMA_INDEX_STEP = re.compile(r"BaseWorkflowAgent\.|\w+\.(?!a?run$|a?chat$|a?query$|a?stream_chat$)")
 _LLAMA_INDEX_AGENT = re.compile(r"current_agent_name='([^'\\]{1,100})'")
@@ -120,4 +120,5 @@ def _holder(span: Span, kind: Kind) -> Facts:
     if kind is AGENT:
         named_by = get("agent.name") or get("graph.node.name") or get("graph.node.id")
         facts.agent = text_of(named_by) or _METHOD.sub("", span.name)
+        facts.max_steps = get("smolagents.max_steps")
     return facts

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanjudge.collectors.errors import InputError
+from spanjudge.collectors.files import node_console
 from spanjudge.collectors.files.errors import NotTraces
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -20,6 +21,9 @@ def documents(data: bytes) -> Iterator[tuple[int, Any]]:
     text = _decoded(data)
     if not (first := _NEXT.search(text)):
         raise NotTraces("the file is empty")
+    if node_console.is_dump(text):
+        yield from node_console.records(text)
+        return
     starts = _NEXT
     if _is_console_dump(text):
         starts = _CONSOLE_RECORD  # Whatever else the program printed lies between the records.

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -34,10 +35,39 @@ _READERS = 8
 """gRPC tells a message's size only once it holds all of it, so memory is bounded by how many are read at once."""
 
 
+class _Readers:
+    """A few places, which a stalled upload may keep only while no other needs one."""
+
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(_READERS)
+        self._wanted = 0
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
+        self._wanted += 1
+        try:
+            async with self._places, asyncio.timeout(None) as deadline:
+                watch = asyncio.create_task(self._expire_when_wanted(deadline))
+                try:
+                    yield
+                finally:
+                    watch.cancel()
+        except TimeoutError:
+            raise Busy(Refusal.SLOW_UPLOAD, "the request was slow to arrive, and others were waiting") from None
+        finally:
+            self._wanted -= 1
+
+    async def _expire_when_wanted(self, deadline: asyncio.Timeout) -> None:
+        while deadline.when() is None:
+            await asyncio.sleep(limits.CONTESTED_UPLOAD_SECONDS)
+            if self._wanted > _READERS:
+                deadline.reschedule(0)
+
+
 class GrpcReceiver:
     def __init__(self, ingest: Ingest) -> None:
         self._ingest = ingest
-        self._readers = asyncio.Semaphore(_READERS)
+        self._readers = _Readers()
         # On the wire a unary call is a stream of one. Taken as a stream, it is not read before its token is checked.
         services = [
             grpc.method_handlers_generic_handler(
@@ -75,7 +105,7 @@ class GrpcReceiver:
         return b"" if response is None else bytes(response.SerializeToString())
 
     async def _message(self, context: Any) -> AsyncIterator[bytes]:
-        async with self._readers:
+        async with self._readers.place():
             message = await context.read()
         if message is grpc.aio.EOF:
             # gRPC has ended the call itself, and doesn't say why. Short of a lost connection, this is the cause.

@@ -11,6 +11,8 @@ REQUEST_ITEMS = 1_000_000
 IN_FLIGHT_BYTES = 2 * REQUEST_BYTES
 """All the requests that have not been answered yet."""
 UPLOAD_SECONDS = 30.0
+CONTESTED_UPLOAD_SECONDS = 3.0
+"""For a gRPC request that keeps others waiting. Their exporters have ten seconds in all."""
 FILE_BYTES = 512 * MIB
 """After inflating."""
 

@@ -9,7 +9,7 @@ from spanjudge.collectors.reading.failures import error_of, failure_of, is_pause
 from spanjudge.collectors.reading.runs import Run
 from spanjudge.collectors.reading.tree import Tree
 from spanjudge.collectors.span import Span
-from spanjudge.collectors.turn import Turn
+from spanjudge.collectors.turn import ToolCall, Turn
 
 ANSWERING_TOOLS = ("final_answer", "final_result")
 """Some frameworks have the model give its answer as the arguments of a call."""
@@ -19,6 +19,7 @@ _FINISH_REASONS = {
     **dict.fromkeys(("tool_call", "tool_use", "function_call", "function_calls"), "tool_calls"),
     **dict.fromkeys(("max_tokens", "max_output_tokens", "model_context_window_exceeded"), "length"),
     **dict.fromkeys(("safety", "content_filtered", "guardrail_intervened", "prohibited_content"), "content_filter"),
+    "limit_turns": "step_limit",
 }
 
 
@@ -28,7 +29,7 @@ def set_answer(turn: Turn, run: Run, holder: Facts | None) -> None:
     wants_tools = last is not None and last.asks_for_tools()
     if last is not None:
         turn.finish_reason = finish_reason(last.finish_reason or (reply and reply.finish_reason), wants_tools)
-    if turn.tool_calls and turn.tool_calls[-1].name in ANSWERING_TOOLS and not turn.tool_calls[-1].failed:
+    if turn.tool_calls and _gives_answer(turn.tool_calls[-1], wants_tools, holder):
         call = turn.tool_calls.pop()
         given = call.arguments.get("answer", call.arguments) if call.arguments else call.result
         turn.answer, turn.finish_reason = None if given is None else as_text(given), "stop"
@@ -39,6 +40,18 @@ def set_answer(turn: Turn, run: Run, holder: Facts | None) -> None:
             turn.answer = None  # An empty reply proves nothing where content is missing anyway.
     if (turn.answer is None or turn.answer_cut) and holder is not None and run.last:
         _take_holders_answer(turn, holder, wants_tools)
+
+
+def _gives_answer(call: ToolCall, ends_turn: bool, holder: Facts | None) -> bool:
+    if call.failed:
+        return False
+    if call.name in ANSWERING_TOOLS or (ends_turn and call.name.startswith("final_result_")):
+        return True
+    # LangChain names the call after the answer's type, and repeats its arguments in the run's output.
+    output = decode(first_value(holder.outputs)) if ends_turn and holder and call.span_id is None else None
+    if type(output) is dict and type(output.get("outputs")) is dict:
+        output = output["outputs"]
+    return type(output) is dict and output.get("structured_response") is not None
 
 
 def _take_holders_answer(turn: Turn, holder: Facts, wants_tools: bool) -> None:
@@ -88,9 +101,33 @@ def set_error(turn: Turn, run: Run, anchor: Span | None, tree: Tree) -> None:
         return
     calls = turn.tool_calls
     if calls and not turn.answer and (paused or anchor is not None) and (not run.models or run.ends_in_calls()):
+        # A span without a result shows that its tool ran only where results are not captured.
+        hidden = not paused and not any(first_value(tool.inputs) for tool in run.tools)
         for call in calls:
-            ran = call.has_result or call.failed or (call.span_id is not None and not paused)
+            ran = call.has_result or call.failed or (call.span_id is not None and (hidden or call.runner == "agent"))
             call.deferred |= call.step == calls[-1].step and not ran and call.runner != "provider"
+    if calls and anchor is not None and run.last and _met_step_limit(turn, run, anchor):
+        turn.finish_reason = "step_limit"
+
+
+def _met_step_limit(turn: Turn, run: Run, anchor: Span) -> bool:
+    """For frameworks that raise nothing at their limit."""
+    if run.agent is not None and type(limit := run.agent.max_steps) is int:
+        answered_by_call = turn.finish_reason == "stop" and bool(run.models) and run.ends_in_calls()
+        if 0 < limit <= sum(map(Facts.asks_for_tools, run.models)) - answered_by_call:
+            return True
+    if turn.answer or not run.models or not run.ends_in_calls():
+        return False
+    if run.agent is not None and finish_reason(run.agent.finish_reason, False) == "step_limit":
+        return True
+    # The last results were never shown to the model. Tools that the run went on from before are not meant to end it.
+    final = [call for call in turn.tool_calls if call.step == turn.tool_calls[-1].step]
+    went_on = {call.name for call in turn.tool_calls[: -len(final)] if call.span_id and not call.failed}
+    if not all(call.name in went_on and call.span_id and not call.deferred for call in final):
+        return False
+    # Unless the time that remained could hold one more model call, whose span was lost.
+    remained = anchor.end_ns - max((tool.span.end_ns for tool in run.tools), default=0)
+    return remained < max(model.span.end_ns - model.span.start_ns for model in run.models)
 
 
 def _error(turn: Turn, run: Run, anchor: Span | None, tree: Tree) -> str | None:
@@ -104,9 +141,9 @@ def _error(turn: Turn, run: Run, anchor: Span | None, tree: Tree) -> str | None:
         return error
     if turn.answer or not run.last or (turn.tool_calls and turn.tool_calls[-1].runner == "agent"):
         return None
-    # A step limit is often raised by the runner around the agent. Without content, its failure may be another's.
+    # Only the last step may fail, or the runner around the agent. Without content, that failure may be another's.
     if turn.finish_reason != "stop":
-        for span in tree.above(anchor):
+        for span in tree.above(run.models[-1].span if run.models else anchor):
             if span.error is not None:
                 return error_of(span)
     return None

@@ -42,7 +42,7 @@ def note_gaps(turn: Turn, run: Run, opening: Transcript | None, tree: Tree) -> N
 
 def _lacks_content(turn: Turn, opening: Transcript | None) -> bool:
     if turn.user_input is None and not (opening and opening.unseen):
-        return True
+        return turn.error is None or bool(turn.tool_calls)  # Some record nothing of a model call that failed.
     return turn.answer is None and turn.finish_reason == "stop" and turn.error is None
 
 

@@ -31,10 +31,13 @@ def error_of(span: Span) -> str | None:
     return exception if exception and (not status or status in exception) else status
 
 
-def raised(span: Span) -> str | None:
-    """An exception that left the span, where the instrumentation set no status."""
+def raised(span: Span, lacks_result: bool) -> str | None:
+    """An exception that left the span, where the instrumentation set no status.
+
+    Python's SDK says by default that none escaped, which is believed unless the span plainly came to nothing.
+    """
     handled = all(str(event.attributes.get("exception.escaped")).lower() == "false" for event in span.events)
-    return None if handled else _exception(span)
+    return None if handled and not lacks_result else _exception(span)
 
 
 def is_pause(error: str | None) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from spanjudge.collectors.dialects.content.values import as_text, decode
+from spanjudge.collectors.dialects.content.values import as_text, decode, text_of
 from spanjudge.collectors.dialects.content.wrapping import set_recorded_arguments, set_result
 from spanjudge.collectors.dialects.facts import Facts, first_value
 from spanjudge.collectors.reading.failures import MAX_ERROR_LENGTH, failure_of, is_pause, raised
@@ -13,6 +13,8 @@ _ERROR_TEXT = re.compile(
     r"(?:[A-Z]\w*)?(?:Error|Exception): |ERROR: |Error:\n|Tool error: "
     r"|Error (?:executing|calling|running|invoking) tool|An error occurred while (?:running|parsing) "
 )
+_OWN_WORDS = "Error: "
+"""From a tool whose span ended well this may be a business "no", which is for the check to tell."""
 _HAND_OFF = ("transfer_to_", "transfer_back_to_", "handoff", "delegate_task_to_member")
 
 
@@ -47,8 +49,12 @@ def settle(call: ToolCall, tool: Facts | None) -> None:
             set_result(call, call.result)
     else:
         _take_span(call, tool)
-    if type(call.result) is str and _ERROR_TEXT.match(call.result):
-        call.failed = True
+    result = call.result
+    if type(result) is str:
+        if _ERROR_TEXT.match(result) and not (call.span_id and result.startswith(_OWN_WORDS)):
+            call.failed = True
+    elif type(result) is dict and "error" in result and is_pause(text_of(result["error"])):
+        call.deferred = True
     if call.failed:
         call.error = call.error or (as_text(call.result)[:MAX_ERROR_LENGTH] if call.has_result else None)
         if call.deferred or is_pause(call.error):
@@ -73,7 +79,7 @@ def _take_span(call: ToolCall, tool: Facts) -> None:
         set_result(call, shown)
     error = failure_of(tool)
     if error is None and tool.span.events and value is None:
-        error = raised(tool.span)
+        error = raised(tool.span, lacks_result=not call.has_result and first_value(tool.inputs) is not None)
     if error is not None:
         call.failed, call.error = True, error
 

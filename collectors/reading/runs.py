@@ -1,8 +1,10 @@
 """Sorts model calls and tool calls under the agent that made them, each counted once."""
 
+from bisect import bisect_left
+
 import msgspec
 
-from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts
+from spanjudge.collectors.dialects.facts import AGENT, MODEL, STEP, TOOL, Facts, first_value
 from spanjudge.collectors.reading.duplicates import merge_models, merge_nested_tools
 from spanjudge.collectors.reading.labels import service_of
 from spanjudge.collectors.reading.tree import Tree
@@ -59,7 +61,7 @@ class Run(msgspec.Struct, gc=False, eq=False):
 
 def find_runs(tree: Tree) -> list[Run]:
     runs: dict[str, Run] = {}
-    models, tools, agents = [], [], []
+    models, tools, agents, subgraphs = [], [], [], []
     for facts in tree.facts.values():
         if facts.kind is MODEL:
             models.append(facts)
@@ -67,6 +69,10 @@ def find_runs(tree: Tree) -> list[Run]:
             tools.append(facts)
         elif facts.kind is AGENT:
             agents.append(facts)
+        elif facts.subgraph:
+            subgraphs.append(facts)
+    if subgraphs:
+        _promote(subgraphs, models, tree)
     for model in merge_models(models, tree):
         _run_of(model, tree, runs).models.append(model)
         if model.agent is None and (step := tree.facts.get(model.span.parent_id)) and step.kind is STEP:
@@ -79,6 +85,13 @@ def find_runs(tree: Tree) -> list[Run]:
     found = [run for run in runs.values() if run.models]
     idle = [agent for agent in agents if agent.span.span_id not in runs or not runs[agent.span.span_id].models]
     return found + _unseen(idle, models, runs, tree) if idle else found
+
+
+def _promote(subgraphs: list[Facts], models: list[Facts], tree: Tree) -> None:
+    agentic = _ancestors(list(filter(_is_agentic, models)), tree)
+    for facts in subgraphs:
+        if facts.span.span_id in agentic:
+            facts.kind, facts.agent = AGENT, facts.subgraph
 
 
 def _run_of(facts: Facts, tree: Tree, runs: dict[str, Run]) -> Run:
@@ -104,9 +117,18 @@ def _unseen(agents: list[Facts], models: list[Facts], runs: dict[str, Run], tree
         if span_id in above_models:
             continue
         run = runs.get(span_id) or Run(agent)
-        if run.tools or span_id not in above_agents:
+        if run.tools or not (span_id in above_agents or _stands_beside(agent, models, above_models)):
             found.append(run)
     return found
+
+
+def _stands_beside(agent: Facts, models: list[Facts], above_models: set[str]) -> bool:
+    """Whether it is an empty span for a run whose model calls hang from its siblings."""
+    span = agent.span
+    if span.parent_id not in above_models or first_value(agent.inputs) or first_value(agent.outputs):
+        return False
+    at = bisect_left(models, span.start_ns, key=lambda model: model.span.start_ns)
+    return at < len(models) and models[at].span.end_ns <= span.end_ns
 
 
 def _ancestors(spans: list[Facts], tree: Tree) -> set[str]:

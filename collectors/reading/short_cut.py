@@ -6,7 +6,7 @@ It gives the very turn that the general way gives, which a property test holds i
 from collections.abc import Collection
 from operator import attrgetter
 
-from spanjudge.collectors.dialects import DIALECTS, genai
+from spanjudge.collectors.dialects import DIALECTS, genai, may_describe
 from spanjudge.collectors.dialects.content.definitions import read_definitions
 from spanjudge.collectors.dialects.content.messages import read_transcript, system_text
 from spanjudge.collectors.dialects.content.transcript import Said, Transcript
@@ -20,8 +20,7 @@ from spanjudge.collectors.span import Span, Trace
 from spanjudge.collectors.turn import JUDGE_MARK, ToolCall, Turn
 
 _OPERATION = "gen_ai.operation.name"
-_MARKS = frozenset(DIALECTS)
-_UNUSUAL = labels.CASE_KEYS.union(genai.UNUSUAL_KEYS, (mark for mark in _MARKS if not mark.startswith("gen_ai.")))
+_UNUSUAL = labels.CASE_KEYS.union(genai.UNUSUAL_KEYS, (mark for mark in DIALECTS if not mark.startswith("gen_ai.")))
 _start = attrgetter("start_ns")
 
 
@@ -89,9 +88,8 @@ def _sort_out(trace: Trace, keep: Collection[str]) -> tuple[Span, list[Span], li
     for span in trace.spans.values():
         if not span.attributes.keys().isdisjoint(unusual):
             return None
-    for span in others:
-        if span.dropped_attributes or not _MARKS.isdisjoint(span.attributes):
-            return None
+    if others and any(map(may_describe, others)):
+        return None
     scope, busy_until = agent.source.scope, -1
     models.sort(key=_start)
     for span in models:

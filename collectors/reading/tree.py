@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from spanjudge.collectors.dialects import DIALECTS, describe
+from spanjudge.collectors.dialects import describe, may_describe
 from spanjudge.collectors.dialects.content.values import as_text, decode
 from spanjudge.collectors.dialects.facts import AGENT, TOOL, Facts
 from spanjudge.collectors.span import Event, LogRecord, Span, Trace
 
 MAX_ANCESTORS = 64
-
-_MARKS = frozenset(DIALECTS)
 
 
 class Tree:
@@ -24,7 +22,7 @@ class Tree:
         logged = _events_by_span(trace.logs) if trace.logs else {}
         found = []
         for span in trace.spans.values():
-            if span.dropped_attributes or not _MARKS.isdisjoint(span.attributes):
+            if may_describe(span):
                 events = (*span.events, *logged[span.span_id]) if span.span_id in logged else span.events
                 if (facts := describe(span, events)) is not None:
                     found.append((span.start_ns, span.end_ns, span.size, span.span_id, facts))
@@ -79,4 +77,4 @@ def _events_by_span(logs: list[LogRecord]) -> dict[str, list[Event]]:
 
 
 def _fingerprint(record: LogRecord) -> bytes:
-    return msgspec.json.encode(record.body)
+    return msgspec.json.encode((record.body, record.attributes))

@@ -15,11 +15,13 @@ _STEP_LIMIT = re.compile(
 # Some frameworks raise nothing at their limit, and put a notice where the answer would be.
 _STOPPED_NOTICE = re.compile(
     r"Agent stopped due to (?:iteration limit|max iterations)|Sorry, need more steps to process this request"
+    r"|(?:Model|Tool) call limits? (?:exceeded|reached):"
     r"|(?:Reached max(?:imum)? (?:number of )?|Max(?:imum)? (?=\w+ reached))(?:steps|iterations|turns)[^\n]{0,30}\Z"
 )
 _BAD_ENDINGS = {
     "error": ("error", "The last model call ended in an error"),
     "malformed_function_call": ("error", "The model's last reply was a malformed call"),
+    "step_limit": ("step_limit", "The agent was stopped at its step limit"),
     "length": ("token_limit", "The model ran out of tokens before it finished its answer"),
     "content_filter": ("content_filter", "The provider's content filter stopped the answer"),
 }

@@ -9,8 +9,8 @@ from spanjudge.collectors.turn import ToolCall
 
 MAX_WRAPPINGS = 8
 
-_SCALAR = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15})?|true|false|null")
-_SCALARS = {"true": True, "false": False, "null": None}
+_SCALAR = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15})?|[Tt]rue|[Ff]alse|null|None")
+_SCALARS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
 _SIGNATURE_KEYS = frozenset({"args", "kwargs", "sanitize_inputs_outputs"})
 _MCP_KEYS = frozenset({"content", "isError", "is_error", "structuredContent", "structured_content", "_meta", "meta"})
 _TYPED_OUTPUTS = frozenset({"text", "json", "content", "error-text", "error-json"})

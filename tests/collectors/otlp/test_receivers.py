@@ -256,6 +256,18 @@ async def test_a_stalled_upload_is_not_waited_for(sink, monkeypatch):
     assert sink.refusals == ["slow_upload"]
 
 
+async def test_stalled_grpc_uploads_give_way_to_others(sink, monkeypatch):
+    monkeypatch.setattr(limits, "CONTESTED_UPLOAD_SECONDS", 0.05)
+    async with grpc.aio.insecure_channel(sink.grpc) as channel:
+        export = channel.stream_unary("/opentelemetry.proto.collector.trace.v1.TraceService/Export")
+        stalled = [export() for _ in range(9)]
+        await asyncio.wait([asyncio.ensure_future(upload.code()) for upload in stalled], return_when="FIRST_COMPLETED")
+        assert await call(sink, ONE_SPAN, timeout=20) == b""
+        assert set(sink.refusals) == {"slow_upload"}
+        for upload in stalled:
+            upload.cancel()
+
+
 @pytest.mark.parametrize("send", [post, call])
 async def test_leaving_lets_a_request_in_flight_finish(send):
     async with receiving() as sink:

@@ -1,11 +1,12 @@
 """Shapes that one dialect or framework has to itself."""
 
 import json
+from itertools import permutations
 
 import pytest
 
-from spanjudge.collectors.span import Event
-from tests.support.spans import ASKED, DUE, FIND_LOAN, LOAN, call, flatten, returns, says
+from spanjudge.collectors.span import Event, LogRecord
+from tests.support.spans import ASKED, DUE, FIND_LOAN, LOAN, Recorder, call, flatten, returns, says
 
 QUESTION = "When is LN-2041 due?"
 ARGUMENTS = {"loan_id": "LN-2041"}
@@ -176,3 +177,59 @@ def test_openllmetrys_agents_are_turns_within_its_workflow(run):
             with run.span(f"{name}.agent", {"traceloop.span.kind": "agent"}):
                 run.look_up(call_id=name)
     assert [turn.agent for turn in run.turns()] == ["desk", "loans"]
+
+
+def test_a_subgraph_is_an_agent_only_if_a_model_with_tools_runs_in_it(run):
+    def subgraph(name):
+        metadata = {"langgraph_node": name, "checkpoint_ns": f"{name}:1", "langgraph_checkpoint_ns": f"{name}:1"}
+        return run.span(name, {"openinference.span.kind": "CHAIN", "metadata": json.dumps(metadata)})
+
+    with run.span("LangGraph", {"openinference.span.kind": "CHAIN"}):
+        with subgraph("load"):
+            pass
+        with subgraph("desk"):
+            run.chat([ASKED], says(call("h", "transfer_to_loans")))
+        with subgraph("loans"):
+            run.look_up()
+    assert [(turn.agent, turn.answer) for turn in run.turns()] == [("desk", None), ("loans", DUE)]
+
+
+def test_an_empty_agent_span_beside_the_real_one_is_no_turn(run):
+    with run.span("node") as node, run.agent(), run.agent() as real:
+        run.look_up()
+    real.parent_id = node.span_id
+    assert run.turn().span_id == real.span_id
+
+
+def test_an_outage_shows_in_early_adk_whose_spans_then_have_no_attributes(run):
+    failed = {"scope": "gcp.vertex.agent", "error": "overloaded"}
+    with run.span("invocation", **failed), run.span("agent_run [loans]", **failed):
+        run.add("call_llm", **failed)
+    assert (run.turn().agent, run.turn().error) == ("loans", "overloaded")
+
+
+def logged(run, records):
+    span = run.add("chat", {"gen_ai.operation.name": "chat"})
+    for name, body in [*records, ("choice", {"message": {"content": DUE}})]:
+        run.trace.logs.append(LogRecord(span.trace_id, span.span_id, f"gen_ai.{name}", 7, body, {}, span.source))
+    return run.turn()
+
+
+def test_log_records_of_one_instant_give_one_turn_in_any_order():
+    records = [
+        ("system.message", {"content": "Be brief."}),
+        ("user.message", {"content": "When?"}),
+        ("assistant.message", {"tool_calls": [{"id": "c1", "function": {"name": "find_loan", "arguments": "{}"}}]}),
+        ("tool.message", {"id": "c1", "content": "2027-01-08"}),
+    ]
+    first, *others = (logged(Recorder(), order) for order in permutations(records))
+    assert (first.user_input, first.tool_calls[0].result) == ("When?", "2027-01-08")
+    assert others == [first] * 23
+
+
+@pytest.mark.parametrize("cut", range(4))
+def test_a_conversation_of_one_instant_survives_two_batches_that_swap(run, cut):
+    said = [("system", "Be brief."), ("user", "Hello"), ("assistant", "Hi"), ("user", "When?")]
+    records = [(f"{role}.message", {"content": text}) for role, text in said]
+    turn = logged(run, records[cut:] + records[:cut])
+    assert ([message.text for message in turn.history], turn.user_input) == (["Hello", "Hi"], "When?")
