@@ -12,6 +12,7 @@ from spanjudge.collectors.dialects.content.messages import read_transcript, syst
 from spanjudge.collectors.dialects.content.transcript import Role, Transcript
 from spanjudge.collectors.dialects.content.values import is_hidden, unflatten
 from spanjudge.collectors.span import Span
+from spanjudge.collectors.turn import ToolCall
 
 
 class Kind(Enum):
@@ -95,6 +96,16 @@ class Facts(msgspec.Struct, gc=False):
         if self._reply is UNSET:
             self.reply()
         return self._asks
+
+    def calls(self) -> list[ToolCall]:
+        """Those in the reply."""
+        reply = self.reply()
+        return [call for said in reply.messages for call in said.calls] if reply else []
+
+    def has_tools(self) -> bool:
+        """Whether the model was offered any, or asked for any."""
+        offer = self.offer()
+        return bool(offer and offer.tools) or self.asks_for_tools()
 
     def system(self) -> str | None:
         """The instructions, given apart or among the messages."""

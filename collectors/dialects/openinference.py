@@ -118,7 +118,7 @@ def _holder(span: Span, kind: Kind) -> Facts:
             facts.kind, facts.agent = STEP, named[1] if named else None
             return facts
     if kind is AGENT:
-        named_by = get("agent.name") or get("graph.node.name") or get("graph.node.id")
+        named_by = get("agent.name") or get("gen_ai.agent.name") or get("graph.node.name") or get("graph.node.id")
         facts.agent = text_of(named_by) or _METHOD.sub("", span.name)
         facts.max_steps = get("smolagents.max_steps")
     return facts

@@ -16,22 +16,20 @@ _PROPERTIES = "traceloop.association.properties."
 def describe(span: Span, events: Sequence[Event]) -> Facts | None:
     get = span.attributes.get
     kind = MODEL if get("llm.request.type") in ("chat", "completion") else _KINDS.get(str(get("traceloop.span.kind")))
-    if kind is None:
-        return None
+    return None if kind is None else _read(span, events, kind)
+
+
+def describe_unmarked(span: Span, events: Sequence[Event]) -> Facts | None:
+    return _read(span, events, MODEL) if any(key.startswith(_CONTENT) for key in span.attributes) else None
+
+
+def _read(span: Span, events: Sequence[Event], kind: Kind) -> Facts:
     facts = genai.read(span, events, kind)
     if kind is MODEL:
         facts.tools += (Flattened(span, "llm.request.functions."),)
     else:
         _add_entity(facts, kind)
-    return apply_metadata(facts, get("traceloop.entity.name"), span.attributes, _PROPERTIES)
-
-
-def describe_unmarked(span: Span, events: Sequence[Event]) -> Facts | None:
-    if not any(key.startswith(_CONTENT) for key in span.attributes):
-        return None
-    facts = genai.read(span, events, MODEL)
-    facts.tools += (Flattened(span, "llm.request.functions."),)
-    return facts
+    return apply_metadata(facts, span.attributes.get("traceloop.entity.name"), span.attributes, _PROPERTIES)
 
 
 def _add_entity(facts: Facts, kind: Kind) -> None:

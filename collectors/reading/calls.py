@@ -94,7 +94,9 @@ class Calls:
         # A call that was refused before its tool ran has no span, but its step may have failed.
         if tool is None and not call.has_result and 0 <= step < len(models):
             around = self._step_around(models[step])
-            if around is not None and around.span.parent_id in self._tree.facts:
+            # Unless that span holds the whole run, whose failure is not the call's.
+            went_on = models[step].span.parent_id != models[-1].span.parent_id
+            if around is not None and (went_on or around.span.parent_id in self._tree.facts):
                 call.error = failure_of(around)
                 call.failed |= call.error is not None
 

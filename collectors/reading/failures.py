@@ -28,7 +28,7 @@ def error_of(span: Span) -> str | None:
     if span.error is None:
         return None
     status, exception = _brief(span.error), _exception(span)
-    return exception if exception and (not status or status in exception) else status
+    return exception if exception and (not status or status in exception or is_pause(exception)) else status
 
 
 def raised(span: Span, lacks_result: bool) -> str | None:

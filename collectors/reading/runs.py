@@ -78,7 +78,7 @@ def find_runs(tree: Tree) -> list[Run]:
         if model.agent is None and (step := tree.facts.get(model.span.parent_id)) and step.kind is STEP:
             model.agent = step.agent
     for key, run in list(runs.items()):
-        if run.owner is not None and run.owner.kind is TOOL and not any(map(_is_agentic, run.models)):
+        if run.owner is not None and run.owner.kind is TOOL and not any(map(Facts.has_tools, run.models)):
             del runs[key]  # How a tool does its work is its own affair.
     for tool in merge_nested_tools(tools, tree, runs.keys()):
         _run_of(tool, tree, runs).tools.append(tool)
@@ -88,7 +88,7 @@ def find_runs(tree: Tree) -> list[Run]:
 
 
 def _promote(subgraphs: list[Facts], models: list[Facts], tree: Tree) -> None:
-    agentic = _ancestors(list(filter(_is_agentic, models)), tree)
+    agentic = _ancestors(list(filter(Facts.has_tools, models)), tree)
     for facts in subgraphs:
         if facts.span.span_id in agentic:
             facts.kind, facts.agent = AGENT, facts.subgraph
@@ -100,11 +100,6 @@ def _run_of(facts: Facts, tree: Tree, runs: dict[str, Run]) -> Run:
     if (run := runs.get(key)) is None:
         run = runs[key] = Run(owner)
     return run
-
-
-def _is_agentic(model: Facts) -> bool:
-    offer = model.offer()
-    return bool(offer and offer.tools) or model.asks_for_tools()
 
 
 def _unseen(agents: list[Facts], models: list[Facts], runs: dict[str, Run], tree: Tree) -> list[Run]:

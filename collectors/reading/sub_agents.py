@@ -31,9 +31,7 @@ class _Beside:
 
 def _call_keys(run: Run) -> set[str]:
     keys = {key for tool in run.tools for key in (tool.call_id, tool.tool)}
-    for model in run.models:
-        if (reply := model.reply()) is not None:
-            keys.update(key for said in reply.messages for call in said.calls for key in (call.id, call.name))
+    keys.update(key for model in run.models for call in model.calls() for key in (call.id, call.name))
     return {key for key in keys if key}
 
 

@@ -33,9 +33,8 @@ def _is_one_loop(models: list[Facts]) -> bool:
 
 def _set_aside(models: list[Facts]) -> tuple[list[Facts], list[Facts]]:
     """Beside calls that have tools, one with no tools and other instructions is a helper's."""
-    equipped = [bool((offer := model.offer()) and offer.tools) or model.asks_for_tools() for model in models]
     instructions = [model.system() for model in models]
-    agents = {text for text, has_tools in zip(instructions, equipped, strict=True) if has_tools}
+    agents = {text for model, text in zip(models, instructions, strict=True) if model.has_tools()}
     own: list[Facts] = []
     asides: list[Facts] = []
     for model, text in zip(models, instructions, strict=True):
@@ -68,7 +67,7 @@ def _threads(models: list[Facts], one_agent: bool) -> list[list[Facts]]:
         thread.append(model)
         if request:
             by_request[request] = thread
-        by_call.update(dict.fromkeys(filter(None, _call_ids(model)), thread))
+        by_call.update({call.id: thread for call in model.calls() if call.id})
     return threads
 
 
@@ -88,11 +87,6 @@ def _last_call(prompt: Transcript | None) -> str | None:
         if said.role == "assistant" and said.text:
             break
     return None
-
-
-def _call_ids(model: Facts) -> list[str | None]:
-    reply = model.reply()
-    return [call.id for said in reply.messages for call in said.calls] if reply else []
 
 
 def _starts_afresh(prompt: Transcript | None, previous: Facts) -> bool:
@@ -116,6 +110,6 @@ def _share_tools(tools: list[Facts], turns: list[Run]) -> None:
         while position < len(calls) and calls[position][0].span.start_ns <= tool.span.start_ns:
             model, latest = calls[position]
             by_parent[model.span.parent_id] = latest
-            by_call.update(dict.fromkeys(filter(None, _call_ids(model)), latest))
+            by_call.update({call.id: latest for call in model.calls() if call.id})
             position += 1
         (by_call.get(tool.call_id) or by_parent.get(tool.span.parent_id) or latest).tools.append(tool)

@@ -17,9 +17,8 @@ def set_tools(turn: Turn, run: Run) -> None:
 
 def _run_by_application(names: set[str], run: Run) -> bool:
     """Whether one of these tools ran though no model asked for it, so that it need not have been on offer."""
-    replies = [model.reply() for model in run.models]
-    asked = {call.name for reply in replies if reply for said in reply.messages for call in said.calls}
-    return all(replies) and any(tool.tool in names and tool.tool not in asked for tool in run.tools)
+    unasked = names - {call.name for model in run.models for call in model.calls()}
+    return all(model.reply() for model in run.models) and any(tool.tool in unasked for tool in run.tools)
 
 
 def _offer(run: Run, calls: list[ToolCall]) -> Offer | None:

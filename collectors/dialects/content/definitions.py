@@ -11,7 +11,10 @@ CACHED_LENGTH = 2_000_000
 SMALLEST_ENTRY = 1_000
 MAX_DEPTH = 8
 
-_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "parametersJsonSchema")
+_SCHEMA_KEYS = (
+    *("parameters", "input_schema", "inputSchema"),
+    *("parameters_json_schema", "parametersJsonSchema", "json_schema"),
+)
 _HOLDER_KEYS = ("function", "toolSpec", "tool", "json_schema", "function_declarations", "functionDeclarations")
 _LIST_KEYS = ("tools", "function_tools", "output_tools")
 

@@ -233,3 +233,11 @@ def test_a_conversation_of_one_instant_survives_two_batches_that_swap(run, cut):
     records = [(f"{role}.message", {"content": text}) for role, text in said]
     turn = logged(run, records[cut:] + records[:cut])
     assert ([message.text for message in turn.history], turn.user_input) == (["Hello", "Hi"], "When?")
+
+
+def test_openinference_laid_over_genai_spans_keeps_the_agents_name_and_the_schemas(run):
+    tool = {"name": "find_loan", "json_schema": json.dumps(FIND_LOAN["parameters"])}
+    with run.agent(attributes={"openinference.span.kind": "AGENT"}):
+        span = run.chat([ASKED], says(call()))
+    span.attributes |= {"openinference.span.kind": "LLM"} | flatten("llm.tools.0.tool", tool)
+    assert (run.turn().agent, run.turn().tools[0].parameters) == ("loans", FIND_LOAN["parameters"])

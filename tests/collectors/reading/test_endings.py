@@ -104,3 +104,19 @@ def test_an_outage_at_the_first_call_keeps_the_request_and_is_not_taken_for_hidd
     assert (run.turn().user_input, run.turn().gaps) == ("When is LN-2041 due?", [])
     del agent.attributes["pydantic_ai.all_messages"]
     assert (run.turn().error, run.turn().gaps) == ("503", [])
+
+
+def test_a_hand_off_by_exception_is_known_by_its_type_when_its_message_was_cut(run):
+    cut = Event("exception", 0, {"exception.type": "ParentCommand", "exception.message": "Command(gra"})
+    with run.agent(error="Command(graph='desk')", events=(cut,)):
+        run.chat([ASKED], says(call(name="transfer_to_loans")))
+    assert run.turn().error is None
+
+
+def test_a_call_that_its_step_refused_has_failed_even_without_a_root(run):
+    run.parent, run.trace.complete = "ee" * 8, False
+    with run.span("Step 1", {"openinference.span.kind": "CHAIN"}, error="weeks is required"):
+        run.chat([ASKED], says(call()))
+    with run.span("Step 2", {"openinference.span.kind": "CHAIN"}):
+        run.chat([ASKED, says(call())], says("Sorry."))
+    assert [(c.failed, c.error) for c in run.turn().tool_calls] == [(True, "weeks is required")]
