@@ -16,7 +16,7 @@ from spanjudge.collectors.otlp.tokens import Tokens
 
 T = TypeVar("T")
 
-_SMALL_BYTES = 64 * 1024
+_SMALL_JSON_BYTES, _SMALL_PROTOBUF_BYTES = 64 * 1024, 2 * limits.MIB
 """Up to here a request is parsed on the event loop, since a thread would cost more than the work."""
 
 
@@ -97,7 +97,7 @@ class Ingest:
             if encoding:
                 body = await self._aside(inflate, body, encoding, limits.REQUEST_BYTES)
                 hold(len(body))
-            small = len(body) <= _SMALL_BYTES
+            small = len(body) <= (_SMALL_JSON_BYTES if is_json else _SMALL_PROTOBUF_BYTES)
             batch = _parse(signal, body, is_json) if small else await self._aside(_parse, signal, body, is_json)
             if batch.count or batch.rejected:
                 await self.sink.accept(batch)

@@ -9,11 +9,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from spanjudge.daemon.errors import UserError
 from spanjudge.daemon.log.limits import check_backlog
+from spanjudge.daemon.log.packing import pack
 from spanjudge.daemon.log.protocol import Backlog, LogUnavailable, Position, Reader, Record, Topic
 from spanjudge.daemon.log.settings import LogSettings
 from spanjudge.daemon.log.sqlite_file import LogFile
@@ -29,17 +31,16 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
-class _FileThread:
-    """A connection to the file, and the one thread that uses it."""
+class _Connection:
+    """Reads run on the event loop. They come from the page cache, and cost less than passing them to a thread."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self.file = LogFile(path)
-        self._thread = ThreadPoolExecutor(1, "log")
 
     async def run(self, method: Callable[Concatenate[LogFile, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         try:
-            return await asyncio.wrap_future(self._thread.submit(method, self.file, *args, **kwargs))
+            return await self._call(partial(method, self.file, *args, **kwargs))
         except sqlite3.OperationalError as error:
             # A quota or a file size limit shows as an I/O error.
             full = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
@@ -49,7 +50,25 @@ class _FileThread:
 
     async def close(self) -> None:
         await self.run(LogFile.close)
+
+    async def _call(self, work: Callable[[], T]) -> T:
+        await asyncio.sleep(0)
+        return work()
+
+
+class _FileThread(_Connection):
+    """Writes wait for the disk, so they have a thread."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._thread = ThreadPoolExecutor(1, "log")
+
+    async def close(self) -> None:
+        await super().close()
         self._thread.shutdown()
+
+    async def _call(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._thread.submit(work))
 
 
 @dataclass
@@ -65,7 +84,7 @@ class _Group:
 class _Partition:
     topic: Topic
     committed: Position
-    reads: _FileThread
+    reads: _Connection
     writes: _FileThread
     arrivals: dict[Topic, asyncio.Event]
     number: int = 0
@@ -92,7 +111,7 @@ class _Partition:
 
 
 class SqliteLog:
-    def __init__(self, folder: Path, settings: LogSettings, reads: _FileThread, writes: _FileThread) -> None:
+    def __init__(self, folder: Path, settings: LogSettings, reads: _Connection, writes: _FileThread) -> None:
         self._folder = folder
         self._settings = settings
         self._reads = reads
@@ -109,12 +128,12 @@ class SqliteLog:
     async def open(cls, folder: Path, settings: LogSettings, *, tidy: bool = True) -> Self:
         """A visitor beside the daemon turns `tidy` off: its limits may differ, and it must trim nothing by them."""
 
-        def connect() -> _FileThread:
+        def connect() -> tuple[_Connection, _FileThread]:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            return _FileThread(folder / FILE_NAME)
+            return _Connection(folder / FILE_NAME), _FileThread(folder / FILE_NAME)
 
         try:
-            log = cls(folder, settings, await asyncio.to_thread(connect), await asyncio.to_thread(connect))
+            log = cls(folder, settings, *await asyncio.to_thread(connect))
             await log._measure()
         except (OSError, sqlite3.Error, LogUnavailable) as error:
             raise UserError(f"can't open {folder / FILE_NAME}: {error}") from error
@@ -139,7 +158,7 @@ class SqliteLog:
             # In a task of its own, so that a caller who gives up takes nobody else's records along.
             self._keep(asyncio.create_task(self._write(self._gathering)))
         group = self._gathering
-        group.values += [(topic, value) for _, value in values]
+        group.values += [(topic, pack(value)) for _, value in values]
         await group.written.wait()
         if group.error:
             raise group.error
@@ -219,7 +238,7 @@ class SqliteLog:
         short = self._log_room < self._settings.max_bytes // 4 or self._disk_room <= 0
         changed = False
         for topic in Topic:
-            keep_from = await self._reads.run(self._first_to_keep, topic, short)
+            keep_from = await run(self._first_to_keep, topic, short)
             while keep_from and await run(LogFile.trim_step, topic, keep_from):
                 changed = True
         # Some spare room is left in the file, since moving pages costs more than reusing them.

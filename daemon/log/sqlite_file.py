@@ -3,12 +3,12 @@
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from spanjudge.daemon.errors import UserError
-from spanjudge.daemon.log.packing import FORMAT, READ_BYTES, READ_RECORDS, pack, require_known, unpack
+from spanjudge.daemon.log.packing import FORMAT, READ_BYTES, READ_RECORDS, require_known, unpack
 from spanjudge.daemon.log.protocol import Backlog, Position, Record, Topic
 
 _PAGE_BYTES = 16_384
@@ -67,9 +67,8 @@ class LogFile:
         row = self._db.execute(query, parameters).fetchone()
         return int(row[0] or 0) if row else 0
 
-    def append(self, values: Iterable[tuple[Topic, bytes]]) -> int:
+    def append(self, packed: Sequence[tuple[Topic, bytes]]) -> int:
         """Returns the bytes that the values took."""
-        packed = [(topic, pack(value)) for topic, value in values]
         with self._transaction():
             now = time.time()
             for topic, value in packed:
