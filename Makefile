@@ -8,7 +8,7 @@ demo: .venv/product
 	$(BIN)/spanjudge demo
 
 test: .venv/tools
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 chaos: .venv/tools
 	$(BIN)/pytest -m chaos

@@ -1,3 +1,7 @@
+import contextlib
+import itertools
+import os
+import random
 import socket
 import sys
 from pathlib import Path
@@ -8,7 +12,19 @@ SHARED = ROOT.parent / "shared"
 """Other people's recordings and data sets. Tests that use them are defined only where the folder exists."""
 
 
+def _ports():
+    """Below the ephemeral range, where no outgoing connection can take one between our probe and its use."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 8
+    own = range(12_000 + 2_500 * worker, 14_500 + 2_500 * worker)
+    yield from itertools.islice(itertools.cycle(own), random.SystemRandom().randrange(len(own)), None)
+
+
+_PORTS = _ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _PORTS:
+        with contextlib.suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise AssertionError("the ports never run out")
