@@ -19,6 +19,7 @@ _ERROR = trace_pb2.Status.STATUS_CODE_ERROR
 _REMOTE_PARENT = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
 _NO_SPAN = "0" * 16
 _EVENT_BYTES = 128
+_LONG_TEXT = 200
 
 
 def decode(signal: Signal, body: bytes) -> list[Span] | list[LogRecord]:
@@ -27,11 +28,12 @@ def decode(signal: Signal, body: bytes) -> list[Span] | list[LogRecord]:
 
 def decode_spans(body: bytes | memoryview) -> list[Span]:
     spans = []
+    latest: dict[str, str] = {}
     for resource in _parse(Signal.TRACES, body).resource_spans:
         sender = _attributes(resource.resource.attributes)
         for scope in resource.scope_spans:
             source = Source(sender, scope.scope.name, scope.scope.version)
-            spans += [_span(wire, source) for wire in scope.spans[:]]
+            spans += [_span(wire, source, latest) for wire in scope.spans[:]]
     return spans
 
 
@@ -66,15 +68,20 @@ def _parse(signal: Signal, body: bytes | memoryview) -> Any:
         raise InputError(f"not an OTLP protobuf request: {error}") from error
 
 
-def _span(wire: trace_pb2.Span, source: Source) -> Span:
-    """Most values are text and most others integers, and to guess so is quicker than to ask."""
+def _span(wire: trace_pb2.Span, source: Source, latest: dict[str, str]) -> Span:
+    """Most values are text and most others integers, and to guess so is quicker than to ask.
+
+    `latest` is the last long text under each key. Tool lists and instructions repeat, and one copy serves them all.
+    """
     attributes: Attributes = {}
     size = 0
     for pair in wire.attributes[:]:  # A slice is quicker to go through than protobuf's own container.
         key, value = pair.key, pair.value
         if text := value.string_value:
+            size += (length := len(text))
+            if length > _LONG_TEXT:
+                text = latest[key] = same if (same := latest.get(key)) == text else text
             attributes[key] = text
-            size += len(text)
         elif number := value.int_value:
             attributes[key] = number
         else:

@@ -22,7 +22,7 @@ class Grounding:
 
     def judge(self, turn: Turn) -> Verdict:
         # Values that happen to be found would count for the agent while the others could not count against it.
-        earlier = [call for message in turn.history for call in message.tool_calls]
+        earlier = [call for message in turn.history for call in message.tool_calls] if turn.history else []
         if not turn.evidence_whole or turn.user_input is None or not all(map(_was_recorded, earlier)):
             return _evidence_missing(turn, earlier)
         evidence = Evidence(_before_any_call(turn))
@@ -84,7 +84,10 @@ def _before_any_call(turn: Turn) -> list[Source]:
         sources.append(Source(message.text, message.role))
         for call in message.tool_calls:
             sources += _sources_of(call, None)
-    return [*sources, Source(turn.user_input, "user"), *(Source(text, "context") for text in turn.context)]
+    sources.append(Source(turn.user_input, "user"))
+    for text in turn.context:
+        sources.append(Source(text, "context"))
+    return sources
 
 
 def _show(evidence: Evidence, calls: list[ToolCall], indexes: range) -> None:

@@ -71,12 +71,11 @@ def encoded(content: Any) -> bytes:
 
 def stands_in(text: bytes | bytearray, word: bytes, start: int = 0) -> bool:
     """Letter for letter, and as no part of a longer value. It may overlook one, which is then looked up properly."""
-    for _ in range(MOST_NEAR_MISSES):
-        if (start := text.find(word, start)) < 0:
-            return False
+    misses = 0
+    while (start := text.find(word, start)) >= 0 and misses < MOST_NEAR_MISSES:
         if _STARTS.match(text, start) and _ENDS.match(text, start + len(word)):
             return True
-        start += 1
+        start, misses = start + 1, misses + 1
     return False
 
 
@@ -88,7 +87,7 @@ class Evidence:
     def __init__(self, sources: list[Source]) -> None:
         self.sources = sources
         self._text = bytearray()
-        self._encoded = self._indexed = 0
+        self._encoded = self._indexed = self.kilobytes = 0
         self._index: Index | None = None
 
     @property
@@ -96,15 +95,11 @@ class Evidence:
         """How many values have been indexed."""
         return self._index.size if self._index else 0
 
-    @property
-    def kilobytes(self) -> int:
-        return len(self._text) >> 10
-
     def has_verbatim(self, value: str) -> bool:
         """Most values are copied as they stand, from the latest result, and finding those takes no parsing."""
         if self._encoded < len(self.sources):
             self._text += encoded([source.content for source in self.sources[self._encoded :]])
-            self._encoded = len(self.sources)
+            self._encoded, self.kilobytes = len(self.sources), len(self._text) >> 10
         word, latest = value.encode("utf-8", "replace"), len(self._text) - LATEST_BYTES
         return (latest > 0 and stands_in(self._text, word, latest)) or stands_in(self._text, word)
 

@@ -103,6 +103,8 @@ def _of_words(words: list[str]) -> Iterator[int]:
 
 def _readings(digits: str, group: str | None) -> tuple[Reading, ...]:
     if group is None:
+        if digits.isdigit():
+            return (Reading(float(digits[:30]), 1.0),)
         return (_reading(digits.replace(",", ".")),)
     grouped = _reading(digits.replace(group, "").translate(_NO_SPACES).replace(",", ".", 1).replace(",", ""))
     if group in ".," and len(digits) - digits.index(group) == 4:
