@@ -3,19 +3,19 @@
 import base64
 import fcntl
 import os
-import random
 import shutil
 import signal
 import socket
 import subprocess
 import time
 import uuid
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import trustme
 from cryptography.hazmat.primitives import serialization
+
+from tests.support.places import free_port
 
 VERSION = "4.1.0"
 USER, PASSWORD = "spanjudge", "kafka-test-password"
@@ -53,21 +53,12 @@ def jars():
     return cache / "jars"
 
 
-def _quiet_ports():
-    """Free ports below the ephemeral range, where no outgoing connection can take one while the broker is down."""
-    for port in range(random.SystemRandom().randrange(12_000, 31_000), 32_000):
-        with suppress(OSError):
-            socket.create_server(("127.0.0.1", port)).close()
-            yield port
-
-
 class Broker:
     def __init__(self, folder):
         if not shutil.which("java"):
             pytest.skip("Java 17 or later is needed to run Apache Kafka")
         self.folder = folder
-        ports = _quiet_ports()
-        self.addresses = {name: f"127.0.0.1:{next(ports)}" for name in (*LISTENERS, "CONTROLLER")}
+        self.addresses = {name: f"127.0.0.1:{free_port()}" for name in (*LISTENERS, "CONTROLLER")}
         self.address = self.addresses["PLAINTEXT"]
         self.ca_file, self.client_file = folder / "ca.pem", folder / "client.pem"
         self.process = None
