@@ -90,6 +90,8 @@ def failure_of(call: ToolCall) -> Failure | None:
         result = next((result[field] for field in _LONE_FIELDS if field in result), result)
     if isinstance(result, str):
         return _unless_refusal(result, None) if _ERROR_TEXT.match(result) else None
+    if isinstance(result, dict) and result.get("type") == "error" and result.keys() <= _ENVELOPE_FIELDS:
+        return _in_object({"status": "error"} | result)
     if isinstance(result, dict) and not _TELLING_FIELDS.isdisjoint(result):
         return _in_object(result)
     return None

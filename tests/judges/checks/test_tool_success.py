@@ -11,6 +11,7 @@ judge = ToolSuccess().judge
     ("result", "kind"),
     [
         ({"error": "database connection lost"}, "error_result"),
+        ({"type": "error", "message": "Connection reset by peer"}, "error_result"),
         ({"error": "Something broke", "order_id": "ORD-1"}, "error_result"),
         ({"error": {"code": 500, "message": "Internal error"}}, "error_result"),
         ({"error": True, "message": "upstream timed out"}, "timeout"),
