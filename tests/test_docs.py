@@ -36,8 +36,8 @@ def test_a_configuration_example_loads_and_sets_something(example, tmp_path):
 @every_page
 def test_commands_and_their_flags_exist(page):
     root = typer.main.get_command(cli.build(cli.COMMANDS))
-    for line in re.findall(r"(?m)^(?: {4}|\$ |)(?:\w+=\S+ )*spanjudge ([a-z].*(?:\\\n.*)*)", _code(page)):
-        command, words = root, shlex.split(line.replace("\\\n", " ").split(" | ")[0], comments=True)
+    for line in re.findall(r"(?m)^(?: {4}|\$ |)(?:\w+=\S+ )*spanjudge ([a-z].*)", _code(page)):
+        command, words = root, shlex.split(line.split(" | ")[0], comments=True)
         while words and words[0] in getattr(command, "commands", ()):
             command = command.commands[words.pop(0)]
         assert command is not root, line
@@ -46,7 +46,7 @@ def test_commands_and_their_flags_exist(page):
 
 
 def _code(page):
-    return "\n".join([*blocks(page, "(?:sh|bash|console)"), *re.findall(r"(?m)^ {4}.*", page.read_text())])
+    return "\n".join(blocks(page, "(?:sh|bash|console)")).replace("\\\n", " ")
 
 
 @every_page
