@@ -18,7 +18,7 @@ from spanjudge.daemon.stages.assessment import Assessor
 from spanjudge.daemon.stages.context import Context, logger
 from spanjudge.daemon.stages.cursor import Cursor
 
-SLICE_SPANS = 128
+SLICE_SPANS = 256
 """How many to judge before letting the receivers run. An acknowledgement takes several turns of the event loop."""
 GATHER_SECONDS = 0.05
 PUBLISH_SECONDS = 0.1

@@ -77,9 +77,18 @@ class Tracer:
         return left
 
     def _is_verbatim(self, claim: Claim) -> bool:
-        if isinstance(claim.value, Number) and claim.value.unit == "money" and claim.value.readings[0].step == 1:
+        value, quote = claim.value, claim.quote
+        if not isinstance(value, Number):
+            return len(quote) > 2 and self._has_verbatim(quote)
+        amount, step = value.readings[0]
+        if value.unit == "money" and step == 1:
             return False  # It may be a number of cents.
-        return claim.value.end - claim.value.start > 2 and self._has_verbatim(claim.quote)
+        if len(quote) > 2 and self._has_verbatim(quote):
+            return True
+        # As a program writes it: `1249.5` for `1,249.50`. Whole money is left to the same doubt as above.
+        plain = f"{amount:.15g}"
+        is_whole_money = value.unit == "money" and amount % 1 == 0
+        return len(plain) > 2 and plain != quote and not (is_whole_money or claim.is_id) and self._has_verbatim(plain)
 
     def _has_verbatim(self, text: str) -> bool:
         self._budget -= self._evidence.kilobytes
