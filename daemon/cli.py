@@ -1,5 +1,6 @@
 """The `spanjudge` command."""
 
+import gc
 import importlib
 import io
 import os
@@ -31,6 +32,7 @@ def build(names: tuple[str, ...]) -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(50_000, 20, 20)  # Imports and spans make many objects, and hardly a cycle.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Traces hold every script, and a terminal may not.
     # Only the chosen command is imported, which keeps the daemon small and quick to start.

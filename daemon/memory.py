@@ -8,9 +8,7 @@ MIB = 2**20
 
 
 def tune() -> None:
-    # Spans make many objects and no cycles, so the collector need not walk the modules again and again.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    gc.freeze()  # The collector need not walk the modules again and again.
     # By default glibc hands each batch's buffer back to the kernel, and the next must fault every page in again.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, 8 * MIB)
