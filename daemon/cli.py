@@ -5,6 +5,7 @@ import importlib
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -15,11 +16,27 @@ COMMANDS = ("serve", "demo", "inspect", "eval", "replay", "doctor", "calibrate",
 """Each is a module of `commands` whose `command` is a function, or a Typer of sub-commands."""
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"spanjudge {version('spanjudge')}")
+        raise typer.Exit
+
+
 def build(names: tuple[str, ...]) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # The boxed help writes a flag as `--json <bool>`, as if it took a value.
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
 
     @app.callback()
-    def spanjudge() -> None:
+    def spanjudge(
+        _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    ) -> None:
         """Judges AI agents from their OpenTelemetry spans."""
 
     for name in names:

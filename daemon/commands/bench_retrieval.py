@@ -41,7 +41,7 @@ def command(
     seed: Annotated[int, typer.Option(help="Decides which tools and cases are drawn under a cap.")] = 42,
     output: Annotated[Path | None, typer.Option(help="Write the results here as JSON.")] = None,
 ) -> None:
-    """Compare ways of picking tools: BM25, embeddings, labelled examples and their fusions."""
+    """Compare ways of picking tools. They are BM25, embeddings, labelled examples and their fusions."""
     if embedding_model and embedder not in DEFAULT_MODELS:
         raise UserError("--embedding-model needs --embedder openai or --embedder local")
     check_outputs(output)

@@ -26,7 +26,7 @@ CASCADE = ("tool_name", "tool_argument_keys", "tool_argument_values")
 
 
 def command(
-    data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="BFCL or xLAM files, or folders of them.")],
+    data: Annotated[list[Path], typer.Argument(metavar="DATA", help="BFCL or xLAM files, or folders of them.")],
     model: Annotated[
         list[str],
         typer.Option(
@@ -47,7 +47,7 @@ def command(
     junit: report.JunitOption = None,
     summary: report.SummaryOption = None,
 ) -> None:
-    """Put a data set's questions and tools to models, run nothing, and compare the calls that they ask for."""
+    """Compare the calls that models ask for. They get a data set's questions and tools, and no tool is run."""
     from spanjudge.judges.benchmarks.tool_calling.contest import hold_contest  # Imports `openai`, which is slow.
 
     entrants, problems = parse_entrants(model), read_problems(data, limit)

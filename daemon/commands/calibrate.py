@@ -16,7 +16,7 @@ DEFAULT_URL = "http://127.0.0.1:4319"
 
 def command(
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[VERDICTS]...", help="What `spanjudge eval --json` printed.")
+        list[Path] | None, typer.Argument(metavar="VERDICTS", help="What `spanjudge eval --json` printed.")
     ] = None,
     label_file: Annotated[
         Path | None,

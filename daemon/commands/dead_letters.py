@@ -32,7 +32,7 @@ def command(
     kafka: Annotated[str | None, typer.Option(metavar="HOST:PORT,...", help="The daemon's brokers.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object for each letter.")] = False,
 ) -> None:
-    """List the records that a stage could not process, or retry them. The daemon may be running."""
+    """List or retry the records that a stage set aside. The daemon may be running."""
     settings = load_settings(config, {"data": data, "kafka": {"brokers": kafka}})
     count = asyncio.run(_run(settings, action, as_json))
     if not as_json:

@@ -18,7 +18,7 @@ from spanjudge.judges.panel import Panel
 
 def command(
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Trace files. Without any, a daemon is asked.")
+        list[Path] | None, typer.Argument(metavar="FILE", help="Trace files. Without any, a daemon is asked.")
     ] = None,
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="The daemon's web address, if not the configured one.")
@@ -28,7 +28,7 @@ def command(
     judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model to try.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the diagnosis as one JSON object.")] = False,
 ) -> None:
-    """Say why traces can't be judged, and try the configuration, Kafka and the model."""
+    """Say why traces can't be judged. Also try the configuration, Kafka and the model."""
     if files and url:
         raise UserError("name files or give --url, not both")
     brokers = [broker.strip() for broker in kafka.split(",")] if kafka else None

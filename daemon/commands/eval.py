@@ -26,7 +26,7 @@ from spanjudge.judges.reference.answer import TRACE_CORRECTNESS, wants_trace_cor
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Trace files, folders, or - for stdin.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Trace files, folders, or - for stdin.")],
     as_json: report.JsonOption = False,
     judges: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these judges.")] = None,
     judge_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model that judges.")] = None,

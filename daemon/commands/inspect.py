@@ -20,7 +20,7 @@ LABEL_WIDTH = 10
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Trace files, folders, or - for stdin.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Trace files, folders, or - for stdin.")],
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line, with nothing shortened.")] = False,
 ) -> None:
     """Show the turns in trace files."""

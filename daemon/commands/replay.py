@@ -16,7 +16,7 @@ DEFAULT_ENDPOINT = "http://127.0.0.1:4318"
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Trace files, folders, or - for stdin.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Trace files, folders, or - for stdin.")],
     endpoint: Annotated[str, typer.Option(metavar="URL", help="The daemon's OTLP/HTTP address.")] = DEFAULT_ENDPOINT,
     token: Annotated[str, typer.Option(envvar="SPANJUDGE_TOKEN", help="One of the receiver's tokens.")] = "",
 ) -> None:
