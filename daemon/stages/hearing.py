@@ -136,7 +136,9 @@ class Hearing:
                 self._context.complain(f"model {error.cause}", f"tasks are waiting for {model.name}: {error}")
                 strikes += error.cause in ("timeout", "server_error") and bench.answers > answers_before
                 if strikes >= STRIKES:
-                    return Verdict(Result.ERROR, None, str(error), {}, [], error.cause, None, judge.name, judge.version)
+                    return Verdict(
+                        Result.ERROR, reason=str(error), cause=error.cause, judge=judge.name, version=judge.version
+                    )
                 answers_before, backoff = bench.answers, min(2 * backoff, LONGEST_BACKOFF_SECONDS)
                 if error.retry_after or error.cause in ("quota", "refused"):
                     wait = min(error.retry_after or backoff, LONGEST_RETRY_AFTER_SECONDS)

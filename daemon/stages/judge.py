@@ -75,6 +75,7 @@ class _Worker:
         self._unfinished: set[int] = set()
         """The offsets of tasks that have been read and are neither held nor done."""
         self._unfinished_turns: set[int] = set()
+        """Those of them that are no conversation's."""
 
     def position(self) -> Position:
         """Held conversations keep `offset` back. The note lists what else is open, so that no task is paid twice."""

@@ -8,6 +8,7 @@ import msgspec
 
 from spanjudge.daemon.doctor import Finding
 from spanjudge.daemon.metrics import catalog
+from spanjudge.daemon.quality.baseline import MIN_FALL
 from spanjudge.daemon.quality.tally import Tally
 from spanjudge.daemon.quality.windows import WINDOWS
 from spanjudge.daemon.store import rates
@@ -17,7 +18,6 @@ from spanjudge.daemon.web.visit import Visit
 from spanjudge.judges.calibration import Agreement, corrected_rate
 
 AGENTS_LISTED = 30
-LEAST_FALL = 0.03
 STATES = ("below_objective", "below_usual", "near_objective", "ok", "no_verdicts")
 """The worst first."""
 
@@ -123,7 +123,7 @@ def _state(tally: Tally, objective: float | None, usual: float | None) -> str:
     _, upper = tally.bounds()
     if objective:
         return "below_objective" if upper < objective else "near_objective" if tally.rate < objective else "ok"
-    return "below_usual" if usual and upper < usual and tally.rate <= usual - LEAST_FALL else "ok"
+    return "below_usual" if usual and upper < usual and tally.rate <= usual - MIN_FALL else "ok"
 
 
 def _rank(rate: Rate) -> tuple[float, ...]:
