@@ -64,7 +64,7 @@
   steps:
     - Look at `spanjudge_unjudged_total` for this judge, by reason.
     - If replies are unreadable or cut off, or prompts overflow, use a model with structured output or a longer context.
-    - For a check or a plug-in, read the exception in the evaluator's log.
+    - Open `/failures?result=error` on the page for each error's reason, such as a malformed reference.
 
 - name: SpanjudgeModelFailing
   meaning: >-

@@ -140,6 +140,7 @@ class PageSettings(Section, frozen=True):
     tokens: list[Annotated[SecretStr, Field(min_length=1)]] = []
     """With any, the page and the API need one: as a bearer token, or as the password that a browser asks for."""
     tls: TlsSettings | None = None
+    """Serves the web port over TLS."""
     trace_url: Url | None = None
     """A link to your trace viewer, with `{trace_id}` where the id goes."""
 
@@ -165,7 +166,7 @@ class Settings(Section, frozen=True):
     public_url: Url | None = None
     """The page's address as people reach it, for the links in alerts."""
     secret: SecretStr | None = None
-    """Salts the sample and the redaction placeholders. By default, the log's own random identity."""
+    """Salts the sample and redaction. By default random, but on Kafka the cluster id and topic prefix: set it there."""
     model: ModelSettings = ModelSettings()
     judges: JudgeSettings = JudgeSettings()
     sampling: SamplingSettings = SamplingSettings()
