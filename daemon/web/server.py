@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from spanjudge.daemon.config.settings import split_address
+from spanjudge.daemon.config.settings import reachable, split_address
 from spanjudge.daemon.metrics.exposition import expose
 from spanjudge.daemon.metrics.quality import stored_samples
 from spanjudge.daemon.stages.context import Context
@@ -47,6 +47,11 @@ class Probes:
         body, content_type = expose(samples, request.headers.get("Accept", ""))
         return web.Response(body=body, headers={"Content-Type": content_type})
 
+    async def misdirected(self, _: web.Request) -> web.Response:
+        problem = f"this port serves the page; send OTLP to {reachable(self.context.current.settings.http)}"
+        self.context.complain("misdirected", f"an exporter has the wrong address: {problem}")
+        return web.Response(text=f"{problem}\n", status=404, reason=problem)
+
     def _not_ready(self) -> str | None:
         if self.context.stopping:
             return "stopping"
@@ -67,6 +72,7 @@ async def serve_web(probes: Probes) -> AsyncIterator[None]:
     app.router.add_get("/healthz", probes.healthz)
     app.router.add_get("/readyz", probes.readyz)
     app.router.add_get("/metrics", probes.metrics)
+    app.router.add_post("/v1/{signal}", probes.misdirected)
     app.router.add_route("*", "/{path:(?s:.*)}", Site(probes.context, probes.reporter).handle)
     tls = settings.page.tls.server_context() if settings.page.tls else None
     runner = web.AppRunner(app, access_log=None, logger=_logger, shutdown_timeout=0.5)

@@ -70,6 +70,13 @@ def test_a_second_daemon_and_a_taken_port_each_get_one_clear_line(tmp_path):
         assert blocked.web in refusal(blocked)
 
 
+def test_spans_sent_to_the_pages_port_are_pointed_to_the_right_one(tmp_path):
+    with Daemon(tmp_path) as daemon:
+        right, daemon.http = daemon.http, daemon.web
+        assert daemon.send(Traffic(1).whole(1)) == 404
+        assert f"send OTLP to {right}" in daemon.output
+
+
 def test_a_reload_takes_effect_and_a_bad_file_leaves_the_old_one_in_force(tmp_path):
     traffic = Traffic(2)
     quieted = {

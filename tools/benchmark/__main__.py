@@ -67,12 +67,12 @@ def memory() -> None:
     with rig() as daemon:
         time.sleep(2)
         row("Resident when idle", f"{daemon.resident_mb():.0f} MB")
-        daemon.run(USUAL, SPANS)
+        first = daemon.run(USUAL, SPANS)
         row(f"Peak over {SPANS:,} spans at full speed", f"{daemon.peak_mb:.0f} MB")
         daemon.run(USUAL, 8 * SPANS)
         last = daemon.run(USUAL, SPANS)
         row("Peak over ten times as many", f"{daemon.peak_mb:.0f} MB")
-        row("The last tenth of those, with the failures of the rest stored", describe(last))
+        row("CPU for the last tenth, with the failures of the rest stored", f"{first.rate / last.rate:.2f} × the first")
         for name in ("log", "store"):
             size = sum(file.stat().st_size for file in daemon.daemon.data.glob(f"{name}.db*"))
             row(f"`{name}.db` after them", f"{size / 1e6:.0f} MB")
