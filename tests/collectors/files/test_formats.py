@@ -173,7 +173,7 @@ def test_other_span_dumps(read, spelt, start):
         ("[" * 100_000, "line 1: the JSON is nested too deeply"),
         ({"spans": [{"operationName": "x"}]}, "missing required field `traceID`"),
         ({"name": "x", "span_id": ROOT, "start_time": "noon"}, "the time 'noon'"),
-        (gzip.compress(LINES.encode())[:-9], "the gzip data is cut short"),
+        (gzip.compress(LINES.encode(), mtime=0)[:-9], "the gzip data is cut short"),
         (framed(*BODIES)[:-1], "message 2: the file ends in the middle of it"),
         (BODIES[0][:-1], "not an OTLP protobuf request"),
     ],
