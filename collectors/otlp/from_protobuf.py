@@ -13,9 +13,8 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 from spanjudge.collectors.errors import InputError
 from spanjudge.collectors.otlp import limits
 from spanjudge.collectors.otlp.signals import LAYOUTS, RECORD_TYPES, Rejection, Signal
+from spanjudge.collectors.otlp.wire import DELIMITED, field_at, varint
 
-_VARINT, _DELIMITED = 0, 2
-_FIXED_WIDTHS = {1: 8, 5: 4}
 _CONTAINERS = ("ArrayValue", "KeyValueList")
 _CUT_VALUE = AnyValue(string_value=limits.CUT_MARK).SerializeToString()
 _TEXT_BYTES = bytes(range(32, 256))
@@ -54,18 +53,18 @@ class _Mender:
         end = 0
         while end < len(data):
             begin = end
-            tag, start, end = _field_at(data, begin)
+            tag, start, end = field_at(data, begin)
             field = fields.get(tag >> 3)
             if field is None or field.is_repeated:
                 self._count()
             if field is None:
                 continue
-            if tag & 7 != _DELIMITED:
+            if tag & 7 != DELIMITED:
                 mended += data[begin:end]
             elif nesting >= limits.NESTING and field.message_type and field.message_type.name in _CONTAINERS:
                 mended += _CUT_VALUE
             elif (content := self._content(field, data[start:end], nesting)) is not None:
-                mended += _varint(tag) + _varint(len(content)) + content
+                mended += varint(tag) + varint(len(content)) + content
         return bytes(mended)
 
     def _content(self, field: Any, data: memoryview, nesting: int) -> bytes | None:
@@ -85,42 +84,3 @@ class _Mender:
         self._items += 1
         if self._items > limits.REQUEST_ITEMS:
             raise limits.TooLarge(f"over {limits.REQUEST_ITEMS:,} spans, attributes and values: send smaller batches")
-
-
-def _field_at(data: memoryview, position: int) -> tuple[int, int, int]:
-    """The field's tag, and where its content starts and ends."""
-    tag, start = _varint_at(data, position)
-    if tag < 8:
-        raise DecodeError("a field is numbered zero")
-    if tag & 7 == _VARINT:
-        _, end = _varint_at(data, start)
-    elif tag & 7 == _DELIMITED:
-        length, start = _varint_at(data, start)
-        end = start + length
-    elif tag & 7 in _FIXED_WIDTHS:
-        end = start + _FIXED_WIDTHS[tag & 7]
-    else:
-        raise DecodeError("a field has an unknown wire type")
-    if end > len(data):
-        raise DecodeError("it ends in the middle of a field")
-    return tag, start, end
-
-
-def _varint_at(data: memoryview, position: int) -> tuple[int, int]:
-    if position < len(data) and data[position] < 0x80:
-        return data[position], position + 1
-    value = 0
-    for index, byte in enumerate(data[position : position + 10]):
-        value |= (byte & 0x7F) << 7 * index
-        if byte < 0x80:
-            return value, position + index + 1
-    raise DecodeError("a number has no end")
-
-
-def _varint(value: int) -> bytes:
-    encoded = bytearray()
-    while value >= 0x80:
-        encoded.append(value & 0x7F | 0x80)
-        value >>= 7
-    encoded.append(value)
-    return bytes(encoded)
