@@ -8,9 +8,10 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from spanjudge.collectors.dialects.content.definitions import Offer, read_definitions
+from spanjudge.collectors.dialects.content.flattened import unflatten
 from spanjudge.collectors.dialects.content.messages import read_transcript, system_text
 from spanjudge.collectors.dialects.content.transcript import Role, Transcript
-from spanjudge.collectors.dialects.content.values import is_hidden, unflatten
+from spanjudge.collectors.dialects.content.values import is_hidden
 from spanjudge.collectors.span import Span
 from spanjudge.collectors.turn import ToolCall
 

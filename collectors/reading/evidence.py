@@ -98,7 +98,10 @@ def mark_cuts(turn: Turn, endings: tuple[str, ...]) -> bool:
         calls += message.tool_calls
     seen = False
     for call in calls:
-        call.arguments_cut |= ends_cut(call.raw_arguments, endings)
+        if call.raw_arguments is not None:
+            call.arguments_cut |= ends_cut(call.raw_arguments, endings)
         call.result_cut |= ends_cut(call.result, endings)
         seen |= call.result_cut
-    return seen or any(ends_cut(text, endings) for text in texts)
+    for text in texts:
+        seen |= ends_cut(text, endings)
+    return seen

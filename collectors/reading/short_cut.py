@@ -14,7 +14,7 @@ from spanjudge.collectors.dialects.content.values import as_text, text_of
 from spanjudge.collectors.reading import labels
 from spanjudge.collectors.reading.endings import ANSWERING_TOOLS, finish_reason
 from spanjudge.collectors.reading.evidence import mark_cuts
-from spanjudge.collectors.reading.outcomes import settle
+from spanjudge.collectors.reading.outcomes import is_shortened, settle
 from spanjudge.collectors.reading.turns import blank_turn, history_of
 from spanjudge.collectors.span import Span, Trace
 from spanjudge.collectors.turn import JUDGE_MARK, ToolCall, Turn
@@ -68,7 +68,10 @@ def read_plain_turn(trace: Trace, keep: Collection[str]) -> Turn | None:
 def _sort_out(trace: Trace, keep: Collection[str]) -> tuple[Span, list[Span], list[Span]] | None:
     """The agent's span, its model calls in order, and its tools' spans."""
     agent, models, tools, others = None, [], [], []
+    unusual = _UNUSUAL.union(keep) if keep else _UNUSUAL
     for span in trace.spans.values():
+        if not unusual.isdisjoint(span.attributes):
+            return None
         operation = span.attributes.get(_OPERATION)
         if operation is None:
             others.append(span)
@@ -84,10 +87,6 @@ def _sort_out(trace: Trace, keep: Collection[str]) -> tuple[Span, list[Span], li
             return None
     if agent is None or not models or trace.logs or trace.cut or not trace.complete:
         return None
-    unusual = _UNUSUAL.union(keep) if keep else _UNUSUAL
-    for span in trace.spans.values():
-        if not span.attributes.keys().isdisjoint(unusual):
-            return None
     if others and any(map(may_describe, others)):
         return None
     scope, busy_until = agent.source.scope, -1
@@ -129,7 +128,7 @@ def _calls(models: list[Span], shown: list[Said], tools: list[Span]) -> list[Too
                 return None
             call.result, call.has_result, call.step, call.span_id = result, True, step, span.span_id
             settle(call, None)
-            if call.result_cut or not call.has_result or (type(echo.result) is str and len(echo.result) > len(result)):
+            if call.result_cut or not call.has_result or is_shortened(call, result, echo.result):
                 return None
             calls.append(call)
     return None if spans else calls

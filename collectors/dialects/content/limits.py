@@ -31,7 +31,10 @@ def ends_cut(value: object, endings: tuple[str, ...]) -> bool:
         return False
     if value.endswith(CUT_MARK):
         return True
-    end = value.rstrip()[-ENDING_LENGTH:] if endings else ""
+    return bool(endings) and _has_ending(value.rstrip()[-ENDING_LENGTH:], endings)
+
+
+def _has_ending(end: str, endings: tuple[str, ...]) -> bool:
     return bool(end) and any(end.endswith(ending) or ending.endswith(end) for ending in endings)
 
 

@@ -1,4 +1,4 @@
-"""Attribute text back into values: JSON, Python reprs, either one cut short, and flattened keys."""
+"""Attribute text back into values: JSON, Python reprs, and either one cut short."""
 
 import ast
 import json
@@ -10,13 +10,11 @@ import msgspec
 from pydantic_core import from_json
 
 from spanjudge.collectors.otlp.limits import CUT_MARK
-from spanjudge.collectors.span import Attributes
 
 MAX_ENCODINGS = 3
 MAX_NESTING = 200
 """Later stages recurse over values. This is also the limit of `from_json`."""
 MAX_REPR_LENGTH = 100_000
-MAX_KEY_DEPTH = 12
 
 _decode_json = msgspec.json.Decoder().decode
 _HIDDEN = frozenset({"__REDACTED__", "[REDACTED]", "<elided>", "<not specified>", "<not serializable>"})
@@ -40,18 +38,18 @@ def unless_blank(value: Any) -> Any:
     return None if value == "{}" else value
 
 
-def is_shallow(text: str) -> bool:
-    """Whether JSON is too small to nest deeply. Other text needs the slower parser, which refuses that."""
-    return len(text) <= 2 * MAX_NESTING or text.count("{") + text.count("[") <= MAX_NESTING
-
-
 def decode(value: Any) -> Any:
     """The object, list or quoted text that `value` spells, or else `value` itself."""
-    for _ in range(MAX_ENCODINGS):
-        if type(value) is not str or value[:1] not in '{["' or not value:
-            break
+    if type(value) is msgspec.Raw:
+        value = str(value, "utf-8")
+    layers = 0
+    while type(value) is str and value and value[0] in '{["' and (layers := layers + 1) <= MAX_ENCODINGS:
         try:
-            value = _decode_json(value) if is_shallow(value) else from_json(value, allow_inf_nan=False)
+            # The first parser is the quicker for a short text, and the second refuses one that nests too deeply.
+            if len(value) <= 2 * MAX_NESTING:
+                value = _decode_json(value)
+            else:
+                value = from_json(value, allow_inf_nan=False, cache_strings="keys")
         except (ValueError, TypeError):
             return _decode_loosely(value)
     return value
@@ -77,34 +75,6 @@ def salvage(text: str) -> Any:
 
 def as_text(value: Any) -> str:
     return value if type(value) is str else json.dumps(value, ensure_ascii=False, default=str)
-
-
-def unflatten(attributes: Attributes, prefix: str) -> list[Any] | None:
-    """The list that keys like `PREFIX3.role` spell, in numeric order. None if there are no such keys."""
-    root: dict[str, Any] = {}
-    for key, value in attributes.items():
-        if key.startswith(prefix):
-            *path, leaf = key[len(prefix) :].split(".", MAX_KEY_DEPTH)
-            node = root
-            for step in path:
-                if type(child := node.get(step)) is not dict:
-                    child = node[step] = {}
-                node = child
-            node.setdefault(leaf, value.copy() if type(value) is dict else value)
-    return _numbered(root, MAX_KEY_DEPTH) or None
-
-
-def _numbered(node: dict[str, Any], depth: int) -> list[Any]:
-    indexes = sorted((key for key in node if key.isdecimal()), key=lambda key: (len(key), key))
-    return [_with_lists(node[index], depth - 1) for index in indexes]
-
-
-def _with_lists(node: Any, depth: int) -> Any:
-    if type(node) is not dict or not node or depth < 0:
-        return node
-    if next(iter(node)).isdecimal():
-        return _numbered(node, depth)
-    return {key: _with_lists(value, depth - 1) for key, value in node.items()}
 
 
 def _decode_loosely(text: str) -> Any:

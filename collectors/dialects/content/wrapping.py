@@ -63,9 +63,7 @@ def set_result(call: ToolCall, value: Any) -> None:
 
 
 def _decoded(value: Any) -> Any:
-    if type(value) is not str:
-        return value
-    if len(value) > 32 or not _SCALAR.fullmatch(value):
+    if type(value) is not str or len(value) > 32 or not _SCALAR.fullmatch(value):
         return decode(value)
     if value in _SCALARS:
         return _SCALARS[value]

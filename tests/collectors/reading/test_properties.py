@@ -15,6 +15,7 @@ from spanjudge.collectors.dialects.content.messages import read_transcript
 from spanjudge.collectors.files import read_traces
 from spanjudge.collectors.otlp.limits import CUT_MARK
 from spanjudge.collectors.reading import read_any_trace, read_trace
+from spanjudge.collectors.reading.outcomes import settle
 from spanjudge.collectors.reading.short_cut import read_plain_turn
 from spanjudge.collectors.span import LogRecord, Trace
 from spanjudge.collectors.turn import Turn
@@ -98,7 +99,10 @@ def test_wrong_values_and_parents_never_raise_and_give_turns_that_can_be_stored(
     )
 )  # fmt: skip
 def test_the_short_cut_for_standard_messages_changes_nothing(messages):
-    assert read_transcript(json.dumps(messages), "user") == read_transcript(messages, "user")
+    quick, general = read_transcript(json.dumps(messages), "user"), read_transcript(messages, "user")
+    for made in (made for transcript in (quick, general) for said in transcript.messages for made in said.calls):
+        settle(made, None)
+    assert quick == general
 
 
 def plain_trace():
