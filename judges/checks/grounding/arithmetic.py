@@ -69,16 +69,17 @@ def column_totals(figures: Iterable[Figure]) -> list[float]:
     columns: defaultdict[object, list[float]] = defaultdict(list)
     rows: defaultdict[tuple[int, Steps], list[tuple[object, float]]] = defaultdict(list)
     for figure in figures:
-        value, place = figure.value, figure.place
-        if not (steps := place.steps) or place.source.role == "arguments":
+        value, steps, source = figure.value, figure.place.steps, figure.place.source
+        if not steps or source.role == "arguments":
             continue
-        column = (id(place.source), steps[:-1] if isinstance(steps[-1], int) else (steps[:-2], steps[-1]))
+        row, field = (id(source), steps[:-1]), steps[-1]
+        column = row if type(field) is int else (id(source), steps[:-2], field)
         columns[column].append(value)
-        columns[place.source.tool, steps[-1], len(steps)].append(value)
-        rows[id(place.source), steps[:-1]].append((column, value))
+        columns[source.tool, field, len(steps)].append(value)
+        rows[row].append((column, value))
     products: list[float] = []
-    for row in rows.values():
-        for (first, a), (second, b) in combinations(row, 2) if len(row) <= 4 else ():
+    for cells in rows.values():
+        for (first, a), (second, b) in combinations(cells, 2) if 1 < len(cells) <= 4 else ():
             columns[first, second].append(a * b)
             products.append(a * b)
     totals = [(math.fsum(column), len(column)) for column in columns.values() if len(column) > 1]

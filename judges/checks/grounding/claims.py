@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from spanjudge.collectors.turn import ToolCall
 from spanjudge.judges.checks.grounding.evidence import Place
-from spanjudge.judges.checks.grounding.scanning import plain, scan
+from spanjudge.judges.checks.grounding.scanning import has_digit, plain, scan
 from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time, Value, vocabulary
 from spanjudge.judges.checks.paths import Steps, field_of, leaves
 
@@ -89,16 +89,19 @@ def checked_arguments(call: ToolCall) -> Iterator[tuple[Steps, str, Role]]:
     """Each argument that may hold a claim, as text."""
     tool = call.name[:LONGEST_NAME]
     for name, value in (call.arguments or {}).items():
-        nested = type(value) in (dict, list)
-        for steps, leaf in leaves(value, (name,)) if nested else (((name,), value),):
-            role = _role(tool, ((field_of(steps) if nested else name) or "")[:LONGEST_NAME])
-            if role == "free":
-                continue
-            if type(leaf) is str:
-                if _DIGIT.search(leaf):
-                    yield steps, leaf, role
-            elif role != "other" and type(leaf) in (int, float) and abs(leaf) < 1e30:
-                yield steps, str(leaf), role
+        if type(value) is dict or type(value) is list:
+            for steps, leaf in leaves(value, (name,)):
+                role = _role(tool, (field_of(steps) or "")[:LONGEST_NAME])
+                if role != "free" and (text := _as_checked(leaf, role)):
+                    yield steps, text, role
+        elif (role := _role(tool, name[:LONGEST_NAME])) != "free" and (text := _as_checked(value, role)):
+            yield (name,), text, role
+
+
+def _as_checked(value: Any, role: Role) -> str | None:
+    if type(value) is str:
+        return value if has_digit(value) else None
+    return str(value) if role != "other" and type(value) in (int, float) and abs(value) < 1e30 else None
 
 
 def in_argument(call: int, steps: Steps, text: str, role: Role) -> Iterator[Claim]:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from spanjudge.judges.checks.grounding.numerals import MAX_DIGITS, spelt_out
-from spanjudge.judges.checks.grounding.scanning import scan
+from spanjudge.judges.checks.grounding.scanning import has_digit, scan
 from spanjudge.judges.checks.grounding.values import Date, Day, Identifier, Number, Time, Value
 from spanjudge.judges.checks.paths import MAX_DEPTH, Steps, field_of
 
@@ -24,7 +24,6 @@ FIRST_INSTANT = 19_000_101
 _STARTS = re.compile(rb"(?<![\w.-])(?<!\d[,:' ])|(?<=\\n)")
 _ENDS = re.compile(rb"(?![\w-]|[.,:' ]\d)")
 _PLAIN_ID = re.compile(r"([A-Za-z]{2,}+)[_-]([0-9]+)")
-_DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"[0-9]+")
 _SEPARATORS = re.compile(r"[ ()._-]+")
 _NAMED_TIMES = {"noon": 720, "midnight": 0}
@@ -157,14 +156,14 @@ class Index:
             parts, is_list = enumerate(content), True
         else:
             parts, is_list = content.items(), type(next(iter(content.values()), None)) is dict
-            if _DIGIT.search(names := "; ".join(content)):
+            if has_digit(names := "; ".join(content)):
                 self._add_text(source, steps, names)
         if is_list and len(content) > self.longest_list:
             self.longest_list = len(content)
         for step, part in parts:
             kind = type(part)
             if kind is str:
-                if len(part) > LONG_TEXT or _DIGIT.search(part) or "noon" in part or "midnight" in part:
+                if len(part) > LONG_TEXT or has_digit(part) or "noon" in part or "midnight" in part:
                     self._add_text(source, (*steps, step), part)
             elif kind is dict or kind is list:
                 self._walk(source, (*steps, step), part)

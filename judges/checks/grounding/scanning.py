@@ -13,7 +13,9 @@ _ZEROS = (0x660, 0x6F0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xBE6, 0xC66, 0xCE6, 0xD66, 
 _PLAIN = {zero + digit: str(digit) for zero in _ZEROS for digit in range(10)} | str.maketrans("٫٬．：‐‑−", ".,.:---")
 _ID_CHARACTERS = string.ascii_letters + "_-"
 
-_DIGIT = re.compile(r"[0-9]")
+_DIGIT = re.compile(r"\d")
+_ZERO, _TO_ZEROS = ord("0"), bytes.maketrans(b"123456789", b"0" * 9)
+"""To turn each digit into a zero and look for that is ten times quicker than a pattern."""
 _TOKEN = re.compile(r"[A-Za-z0-9]++(?:(?:[_-]++|(?<=[0-9])\.(?=[0-9]))[A-Za-z0-9]++)*+")
 _ADDRESS = re.compile(r"[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,8}|eyJ[\w-]++(?:\.[\w-]++){0,2}", re.ASCII)
 _SPACED = re.compile(r"[0-9]{1,5}(?:(?:\) ?| \(|[ .-])[0-9]{2,8}){2,7}(?![\w:]|[.,][0-9])")
@@ -31,12 +33,15 @@ def plain(text: str) -> str:
     return text if text.isascii() else text.translate(_PLAIN)
 
 
+def has_digit(text: str) -> bool:
+    return _ZERO in text.encode().translate(_TO_ZEROS) if text.isascii() else bool(_DIGIT.search(text))
+
+
 def scan(text: str) -> Iterator[Value]:
     text = plain(text)
-    position = 0
+    position, zeros = 0, text.encode("ascii", "replace").translate(_TO_ZEROS)
     has_addresses = "@" in text or "eyJ" in text
-    while digit := _DIGIT.search(text, position):
-        at = digit.start()
+    while (at := zeros.find(_ZERO, position)) >= 0:
         address = _address(text, position, at) if has_addresses else None
         value = address or _prefixed(text, position, at) or _starting_with_digit(text, at)
         yield value
