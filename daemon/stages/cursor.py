@@ -5,12 +5,11 @@ import contextlib
 import time
 from typing import Self
 
+from spanjudge.daemon.log.packing import READ_BYTES, READ_RECORDS
 from spanjudge.daemon.log.protocol import Partition, Position, Record
 
 POLL_SECONDS = 0.25
 COMMIT_SECONDS = 0.5
-SHORT_RECORDS = 500
-SHORT_BYTES = 500_000
 
 
 class Cursor:
@@ -36,7 +35,7 @@ class Cursor:
     async def read(self) -> list[Record]:
         await asyncio.sleep(self._pause)
         records = await self._partition.read(self.next, POLL_SECONDS)
-        short = 0 < len(records) < SHORT_RECORDS and sum(len(record.value) for record in records) < SHORT_BYTES
+        short = 0 < len(records) < READ_RECORDS and sum(len(record.value) for record in records) < READ_BYTES
         self._pause = self._gather if short else 0.0
         self.caught_up = not records
         return records
