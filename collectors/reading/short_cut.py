@@ -3,13 +3,19 @@
 It gives the very turn that the general way gives, which a property test holds it to, or else None.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from operator import attrgetter
 
 from spanjudge.collectors.dialects import DIALECTS, genai, may_describe
 from spanjudge.collectors.dialects.content.definitions import read_definitions
-from spanjudge.collectors.dialects.content.messages import read_transcript, system_text
-from spanjudge.collectors.dialects.content.transcript import Said, Transcript
+from spanjudge.collectors.dialects.content.messages import system_text
+from spanjudge.collectors.dialects.content.standard import (
+    CallPart,
+    ResultPart,
+    StandardMessage,
+    parse_standard,
+    transcript_of,
+)
 from spanjudge.collectors.dialects.content.values import as_text, text_of
 from spanjudge.collectors.reading import labels
 from spanjudge.collectors.reading.endings import ANSWERING_TOOLS, finish_reason
@@ -30,20 +36,21 @@ def read_plain_turn(trace: Trace, keep: Collection[str]) -> Turn | None:
         return None
     agent, models, tools = spans
     get = models[-1].attributes.get
-    prompt = read_transcript(get("gen_ai.input.messages"), "user")
-    reply = read_transcript(get("gen_ai.output.messages"), "assistant")
+    prompt = parse_standard(get("gen_ai.input.messages"))
+    after = _after_request(prompt)
+    opening, reply = transcript_of(prompt[:after]), transcript_of(parse_standard(get("gen_ai.output.messages")))
     offer = read_definitions(get("gen_ai.tool.definitions"))
-    if not (prompt and reply and offer and offer.whole and offer.tools and _is_plain(prompt) and _is_plain(reply)):
+    if not (opening and reply and offer and offer.whole and offer.tools):
         return None
-    start, answer = prompt.request_index(), reply.messages[0]
-    system = system_text(prompt, get("gen_ai.system_instructions"))
+    (*earlier, request), answer = opening.messages, reply.messages[0]
+    system = system_text(opening, get("gen_ai.system_instructions"))
     name, model = text_of(agent.attributes.get("gen_ai.agent.name")), text_of(get("gen_ai.request.model"))
-    if start < 0 or len(reply.messages) > 1 or answer.role != "assistant" or answer.calls or not answer.text:
+    if len(reply.messages) > 1 or answer.role != "assistant" or answer.calls or not answer.text:
         return None
-    if not (name and model and system and prompt.messages[start].text) or system.startswith(JUDGE_MARK):
+    if not (name and model and system and request.text and request.role == "user") or system.startswith(JUDGE_MARK):
         return None
-    calls = _calls(models[:-1], prompt.messages[start + 1 :], tools)
-    if calls is None or not offer.tools.keys().isdisjoint(ANSWERING_TOOLS):
+    calls = _calls(models[:-1], iter(prompt[after:]), tools)
+    if calls is None or opening.awaits_results or not offer.tools.keys().isdisjoint(ANSWERING_TOOLS):
         return None
     for call in calls:
         if call.name not in offer.tools or offer.tools[call.name].parameters is None:
@@ -52,8 +59,8 @@ def read_plain_turn(trace: Trace, keep: Collection[str]) -> Turn | None:
     turn = blank_turn(agent.span_id, agent, agent.source, name, models[0].source.scope)
     turn.conversation_id = text_of(agent.attributes.get("gen_ai.conversation.id"))
     turn.model, turn.system_instructions, turn.tools = model, system, list(offer.tools.values())
-    turn.history = history_of(prompt.messages[:start], turn.context)
-    turn.user_input, turn.tool_calls, turn.answer = prompt.messages[start].text, calls, answer.text
+    turn.history = history_of(earlier, turn.context)
+    turn.user_input, turn.tool_calls, turn.answer = request.text, calls, answer.text
     turn.finish_reason = finish_reason(get("gen_ai.response.finish_reasons") or reply.finish_reason, False)
     if agent.trace_state:
         turn.weight = labels.weight_of(agent.trace_state)
@@ -102,36 +109,53 @@ def _sort_out(trace: Trace, keep: Collection[str]) -> tuple[Span, list[Span], li
     return (agent, models, tools) if stands_alone and scope != genai.ADK_SCOPE else None
 
 
-def _is_plain(transcript: Transcript) -> bool:
-    return not (transcript.partial or transcript.unseen or transcript.history_elsewhere)
+def _after_request(prompt: list[StandardMessage]) -> int:
+    after = len(prompt)
+    while after and (prompt[after - 1].role != "user" or type(prompt[after - 1].parts[0]) is ResultPart):
+        after -= 1
+    return after
 
 
-def _calls(models: list[Span], shown: list[Said], tools: list[Span]) -> list[ToolCall] | None:
-    """Each model call must have its step in the last prompt, and each call one span, all with the same ids."""
+def _calls(models: list[Span], shown: Iterator[StandardMessage], tools: list[Span]) -> list[ToolCall] | None:
+    """The last prompt must repeat each reply and then answer its calls, and each call must have one span."""
     spans = {text_of(span.attributes.get("gen_ai.tool.call.id")): span for span in tools}
-    if len(shown) != len(models) or len(spans) != len(tools) or None in spans:
+    if len(spans) != len(tools):
         return None
-    calls = []
+    calls: list[ToolCall] = []
     for step, model in enumerate(models):
-        reply = read_transcript(model.attributes.get("gen_ai.output.messages"), "assistant")
-        if reply is None or len(reply.messages) != 1 or not _is_plain(reply) or shown[step].role != "assistant":
+        reply, echo = parse_standard(model.attributes.get("gen_ai.output.messages")), next(shown, None)
+        if len(reply) != 1 or echo is None or echo.parts != reply[0].parts:
             return None
-        asked, told = reply.messages[0].calls, shown[step].calls
-        if not asked or len(asked) != len(told):
-            return None
-        for call, echo in zip(asked, told, strict=False):
-            span = spans.pop(call.id, None)
-            if span is None or echo.id != call.id or echo.failed or call.arguments is None or call.has_result:
+        waiting = {}
+        for part in echo.parts:
+            if type(part) is ResultPart:
                 return None
+            if type(part) is CallPart:
+                if (span := spans.pop(part.id, None)) is None:
+                    return None
+                calls.append(call := part.call())
+                call.step, waiting[part.id] = step, (call, span)
+        if not (waiting and echo.role == reply[0].role == "assistant" and _settle_step(waiting, shown)):
+            return None
+    return calls if not spans and next(shown, None) is None else None
+
+
+def _settle_step(waiting: dict[str, tuple[ToolCall, Span]], shown: Iterator[StandardMessage]) -> bool:
+    while waiting:
+        if (message := next(shown, None)) is None or message.role == "assistant":
+            return False
+        for part in message.parts:
+            if type(part) is not ResultPart or part.id not in waiting:
+                return False
+            call, span = waiting.pop(part.id)
             result = span.attributes.get("gen_ai.tool.call.result")
-            if type(result) is not str or call.runner != "tool" or not call.name:
-                return None
-            call.result, call.has_result, call.step, call.span_id = result, True, step, span.span_id
+            if type(result) is not str or call.arguments is None:
+                return False
+            call.result, call.has_result, call.span_id = result, True, span.span_id
             settle(call, None)
-            if call.result_cut or not call.has_result or is_shortened(call, result, echo.result):
-                return None
-            calls.append(call)
-    return None if spans else calls
+            if call.result_cut or not call.has_result or is_shortened(call, result, part.value()):
+                return False
+    return True
 
 
 def _names_conversation(trace: Trace) -> bool:

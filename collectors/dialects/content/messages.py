@@ -5,7 +5,7 @@ from typing import Any
 
 from spanjudge.collectors.dialects.content.parts import KEYED_RESULTS, read_call, read_parts
 from spanjudge.collectors.dialects.content.prose import read_prose
-from spanjudge.collectors.dialects.content.standard import read_standard
+from spanjudge.collectors.dialects.content.standard import parse_standard, transcript_of
 from spanjudge.collectors.dialects.content.transcript import Role, Said, Transcript
 from spanjudge.collectors.dialects.content.values import as_text, decode, is_cut, is_hidden, salvage, text_of
 
@@ -25,7 +25,7 @@ _FINISH_KEYS = ("finish_reason", "stop_reason", "finishReason", "stopReason")
 
 def read_transcript(value: Any, role: Role) -> Transcript | None:
     """Reads messages from an attribute, or returns None if it holds none. Bare text is taken as said by `role`."""
-    if type(value) is str and value.startswith('[{"role"') and (transcript := read_standard(value)):
+    if type(value) is str and value.startswith('[{"role"') and (transcript := transcript_of(parse_standard(value))):
         return transcript
     if is_hidden(value):
         return None

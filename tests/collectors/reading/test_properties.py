@@ -89,18 +89,28 @@ def test_wrong_values_and_parents_never_raise_and_give_turns_that_can_be_stored(
     assert len({turn.turn_id for turn in turns}) == len(turns)
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [ASKED, says(DUE), says(""), says(call()), says(call("c2", arguments="{")), returns(), returns("c2", None),
-             message("system", "Be brief."), user("Observation: 3"), says("Thought: hm\nAction: f\nAction Input: {}")]
-        ),
-        min_size=1,
-    )
+any_part = st.sampled_from(
+    [DUE, "", "[REDACTED]", "Observation: 3", "Thought: hm\nAction: f\nAction Input: {}", "For context: a hand-off",
+     {"type": "reasoning", "content": "Hm."}, call(), call("c2", arguments="{"), call("c3", arguments=[1]),
+     *(returns(*given)["parts"][0] for given in [(), ("c2", None), ("c2", 1.5), ("c3", '{"a": 1}'), ("", [1])]),
+     {"type": "tool_call_response", "id": "c1", "name": "find_loan", "result": "Due."},
+     {"type": "tool_call_response", "id": "c3"}]
 )  # fmt: skip
-def test_the_short_cut_for_standard_messages_changes_nothing(messages):
+any_message = st.builds(
+    lambda role, parts, more: message(role, *parts) | more,
+    st.sampled_from(["system", "user", "assistant", "assistant", "tool"]),
+    st.lists(any_part, max_size=3),
+    st.sampled_from([{}, {"finish_reason": "stop"}]),
+)
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from([ASKED, says(call()), returns()]) | any_message, min_size=1, max_size=4))
+def test_the_quick_reader_of_standard_messages_changes_nothing(messages):
     quick, general = read_transcript(json.dumps(messages), "user"), read_transcript(messages, "user")
-    for made in (made for transcript in (quick, general) for said in transcript.messages for made in said.calls):
+    for made in (
+        made for transcript in (quick, general) if transcript for said in transcript.messages for made in said.calls
+    ):
         settle(made, None)
     assert quick == general
 
@@ -124,6 +134,13 @@ def test_a_plain_trace_takes_the_short_cut():
 
 ODD_KEYS = ["error.type", "session.id", "gen_ai.conversation.id", "spanjudge.goal", "tenant", "gen_ai.tool.name"]
 ODD_TEXTS = ["c1", "c9", "Error: down", "[REDACTED]", "final_answer", "transfer_to_x", "user", "tool", "image", ""]
+ODD_MESSAGES = [
+    says(call("c2")),
+    says(DUE, call("c3")),
+    returns("c3", "Due."),
+    message("system", "Hurry."),
+    user("No."),
+]
 
 
 @settings(max_examples=1500)
@@ -135,7 +152,7 @@ def test_the_short_cut_gives_the_same_turn_or_none(random):
         key, other = random.choice([*span.attributes, random.choice(ODD_KEYS)]), random.choice(spans)
         text = span.attributes.get(key, "")
         words = list(re.finditer(r'(?<=: ")[^"]*', text))
-        match random.randrange(9):
+        match random.randrange(11):
             case 0:
                 span.attributes.pop(key, None)
             case 1:
@@ -151,6 +168,11 @@ def test_the_short_cut_gives_the_same_turn_or_none(random):
                 setattr(
                     span, *random.choice([("error", "down"), ("dropped_attributes", 1), ("parent_id", other.span_id)])
                 )
+            case 6 | 7 if text.startswith('[{"role"') and text.endswith("]"):
+                messages = json.loads(text)
+                at, extra = random.randrange(len(messages)), random.choice([*messages, *ODD_MESSAGES])
+                messages[at : at + random.randint(0, 1)] = [extra] * random.randint(0, 1)
+                span.attributes[key] = json.dumps(messages)
             case _ if words:
                 word = random.choice(words)
                 span.attributes[key] = text[: word.start()] + random.choice(ODD_TEXTS) + text[word.end() :]
