@@ -95,9 +95,8 @@ class Panel:
 
     def run(self, judge: Judge, turn: Turn) -> Verdict:
         try:
-            if judge.name not in self._exemptions:
-                return self._stamp(judge, judge.judge(turn))
-            return self._finish(judge, turn, self._excused(judge, turn) or judge.judge(turn))
+            excused = self._excused(judge, turn) if self._exemptions else None
+            return self._finish(judge, turn, excused or judge.judge(turn))
         except Exception as error:
             return _crashed(judge, error)
 
@@ -127,14 +126,11 @@ class Panel:
                 return Verdict(Result.NOT_APPLICABLE, reason=reason, cause="exempt", exempted=1)
         return None
 
-    def _stamp(self, judge: Judge | ModelJudge, verdict: Verdict) -> Verdict:
-        verdict.judge, verdict.version = judge.name, self._versions[judge.name]
-        return verdict
-
     def _finish(self, judge: Judge | ModelJudge, turn: Turn, verdict: Verdict) -> Verdict:
         if verdict.faults and judge.name in self._exemptions:
             _overlook(verdict, [e for e in self._exemptions[judge.name] if e.covers_turn(turn)])
-        return self._stamp(judge, verdict)
+        verdict.judge, verdict.version = judge.name, self._versions[judge.name]
+        return verdict
 
 
 def _overlook(verdict: Verdict, exemptions: list[Exemption]) -> None:

@@ -45,14 +45,15 @@ def decode(value: Any) -> Any:
     layers = 0
     while type(value) is str and value and value[0] in '{["' and (layers := layers + 1) <= MAX_ENCODINGS:
         try:
-            # The first parser is the quicker for a short text, and the second refuses one that nests too deeply.
-            if len(value) <= 2 * MAX_NESTING:
-                value = _decode_json(value)
-            else:
-                value = from_json(value, allow_inf_nan=False, cache_strings="keys")
+            value = _decode_json(value) if _is_shallow(value) else from_json(value, allow_inf_nan=False)
         except (ValueError, TypeError):
             return _decode_loosely(value)
     return value
+
+
+def _is_shallow(text: str) -> bool:
+    """Whether JSON is too small to nest deeply. Other text needs the slower parser, which refuses that."""
+    return len(text) <= 2 * MAX_NESTING or text.count("{") + text.count("[") <= MAX_NESTING
 
 
 def is_cut(text: str) -> bool:

@@ -94,7 +94,7 @@ def _show(evidence: Evidence, calls: list[ToolCall], indexes: range) -> None:
     for index in indexes:
         if not _was_recorded(calls[index]):
             raise _NotRecorded
-        evidence.sources += _sources_of(calls[index], index)
+        evidence.add(_sources_of(calls[index], index))
 
 
 def _sources_of(call: ToolCall, index: int | None) -> list[Source]:

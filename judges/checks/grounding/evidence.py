@@ -17,7 +17,6 @@ from spanjudge.judges.checks.paths import MAX_DEPTH, Steps, field_of
 
 MAX_VALUES = 50_000
 LONG_TEXT = 200
-LATEST_BYTES = 4096
 MOST_NEAR_MISSES = 8
 FIRST_INSTANT = 19_000_101
 
@@ -85,9 +84,14 @@ def squashed(identifier: str) -> str:
 class Evidence:
     def __init__(self, sources: list[Source]) -> None:
         self.sources = sources
+        self._unread = sources.copy()
         self._text = bytearray()
-        self._encoded = self._indexed = self.kilobytes = 0
+        self._indexed = self.kilobytes = 0
         self._index: Index | None = None
+
+    def add(self, sources: list[Source]) -> None:
+        self.sources += sources
+        self._unread += sources
 
     @property
     def size(self) -> int:
@@ -95,12 +99,15 @@ class Evidence:
         return self._index.size if self._index else 0
 
     def has_verbatim(self, value: str) -> bool:
-        """Most values are copied as they stand, from the latest result, and finding those takes no parsing."""
-        if self._encoded < len(self.sources):
-            self._text += encoded([source.content for source in self.sources[self._encoded :]])
-            self._encoded, self.kilobytes = len(self.sources), len(self._text) >> 10
-        word, latest = value.encode("utf-8", "replace"), len(self._text) - LATEST_BYTES
-        return (latest > 0 and stands_in(self._text, word, latest)) or stands_in(self._text, word)
+        """Most values are copied as they stand from something recent, so older sources are read only on a miss."""
+        word, text, start = value.encode("utf-8", "replace"), self._text, 0
+        while not stands_in(text, word, start):
+            if not self._unread:
+                return False
+            start = len(text)
+            text += encoded([self._unread.pop().content])
+            self.kilobytes = len(text) >> 10
+        return True
 
     def index(self) -> "Index":
         """Raises `TooLarge`."""
