@@ -11,6 +11,7 @@ All but OTLP is JSON. The log compresses each record and marks it with the forma
 import json
 import re
 from enum import Enum
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -37,7 +38,7 @@ class Subject(msgspec.Struct, frozen=True, array_like=True, gc=False, cache_hash
     extra: tuple[tuple[str, str], ...] = ()
 
 
-class Outcome(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class Outcome(msgspec.Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
     """A verdict without its words: all that counting needs."""
 
     judge: str
@@ -202,6 +203,26 @@ def _mended(value: Any) -> Any:
     return [_mended(item) for item in value] if isinstance(value, list | tuple) else value
 
 
+class _SkimmedReport(Report):
+    subject: msgspec.Raw  # type: ignore[assignment]
+    outcomes: msgspec.Raw  # type: ignore[assignment]
+
+
+_skim_entries = msgspec.json.Decoder(list[_SkimmedReport | Skip | Label]).decode
+_decode_subject = lru_cache(maxsize=1024)(msgspec.json.Decoder(Subject).decode)
+_decode_outcomes = lru_cache(maxsize=1024)(msgspec.json.Decoder(tuple[Outcome, ...]).decode)
+
+
+def decode_entries(value: bytes) -> list[Entry]:
+    """Most reports repeat another's subject and outcomes. Decoded once, those are also quicker to count."""
+    entries: list[Any] = _skim_entries(value)
+    for entry in entries:
+        if type(entry) not in (Skip, Label):
+            entry.subject = _decode_subject(bytes(entry.subject))
+            entry.outcomes = _decode_outcomes(bytes(entry.outcomes))
+    return entries
+
+
 def each_entry(value: bytes) -> list[bytes]:
     """A record of the verdicts topic as records of one entry each, or as it is if it is no list."""
     try:
@@ -210,7 +231,6 @@ def each_entry(value: bytes) -> list[bytes]:
         return [value]
 
 
-decode_entries = msgspec.json.Decoder(list[Entry]).decode
 decode_evidence = msgspec.json.Decoder(Evidence).decode
 decode_task = msgspec.json.Decoder(Task).decode
 decode_job = msgspec.json.Decoder(Job).decode
