@@ -19,6 +19,7 @@ from spanjudge.daemon.log.packing import pack
 from spanjudge.daemon.log.protocol import Backlog, LogUnavailable, Position, Reader, Record, Topic
 from spanjudge.daemon.log.settings import LogSettings
 from spanjudge.daemon.log.sqlite_file import LogFile
+from spanjudge.daemon.log.tail import Tail
 
 FILE_NAME = "log.db"
 _TIDY_SECONDS = 1.0
@@ -75,7 +76,8 @@ class _FileThread(_Connection):
 class _Group:
     """Appends that share one transaction, and so one fsync."""
 
-    values: list[tuple[Topic, bytes]] = field(default_factory=list)
+    values: list[bytes] = field(default_factory=list)
+    packed: list[tuple[Topic, bytes]] = field(default_factory=list)
     written: asyncio.Event = field(default_factory=asyncio.Event)
     error: Exception | None = None
 
@@ -87,6 +89,7 @@ class _Partition:
     reads: _Connection
     writes: _FileThread
     arrivals: dict[Topic, asyncio.Event]
+    tail: Tail
     number: int = 0
 
     async def read(self, offset: int, wait: float) -> list[Record]:
@@ -99,6 +102,8 @@ class _Partition:
         return await self._read(offset)  # After a time-out too: another process's append wakes nobody.
 
     async def _read(self, offset: int) -> list[Record]:
+        if records := self.tail.take(offset):
+            return records
         while True:
             try:
                 return await self.reads.run(LogFile.read, self.topic, offset)
@@ -117,6 +122,8 @@ class SqliteLog:
         self._reads = reads
         self._writes = writes
         self._arrivals = {topic: asyncio.Event() for topic in Topic}
+        self._tails: dict[Topic, Tail] = {}
+        """For the topics that are being read here."""
         self._gathering: _Group | None = None
         self._writing = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -158,7 +165,8 @@ class SqliteLog:
             # In a task of its own, so that a caller who gives up takes nobody else's records along.
             self._keep(asyncio.create_task(self._write(self._gathering)))
         group = self._gathering
-        group.values += [(topic, pack(value)) for _, value in values]
+        group.values += [value for _, value in values]
+        group.packed += [(topic, pack(value)) for _, value in values]
         await group.written.wait()
         if group.error:
             raise group.error
@@ -169,7 +177,11 @@ class SqliteLog:
 
     async def follow(self, topic: Topic, reader: Reader) -> None:
         committed = await self._reads.run(LogFile.position, topic)
-        await reader(_Partition(topic, committed, self._reads, self._writes, self._arrivals))
+        tail = self._tails[topic] = Tail()
+        try:
+            await reader(_Partition(topic, committed, self._reads, self._writes, self._arrivals, tail))
+        finally:
+            self._tails.pop(topic, None)
 
     async def backlog(self, topic: Topic) -> Backlog:
         return await self._reads.run(LogFile.backlog, topic)
@@ -196,21 +208,27 @@ class SqliteLog:
         try:
             async with self._writing:
                 self._gathering = None
-                size = await self._writes.run(LogFile.append, group.values)
+                at, offsets = await self._writes.run(LogFile.append, group.packed)
         except asyncio.CancelledError:
             group.error = LogUnavailable("unreachable", "the log is closing")
             raise
         except Exception as error:
             group.error = error
         else:
-            self._log_room -= size
-            self._disk_room -= size
-            for topic in {topic for topic, _ in group.values}:
-                self._arrivals[topic].set()
-                self._arrivals[topic] = asyncio.Event()
+            self._announce(group, at, offsets)
         finally:
-            group.values = []
+            group.values, group.packed = [], []
             group.written.set()
+
+    def _announce(self, group: _Group, at: float, offsets: list[int]) -> None:
+        for value, (topic, packed), offset in zip(group.values, group.packed, offsets, strict=True):
+            self._log_room -= len(packed)
+            self._disk_room -= len(packed)
+            if tail := self._tails.get(topic):
+                tail.add(Record(offset, at, value))
+        for topic in {topic for topic, _ in group.packed}:
+            self._arrivals[topic].set()
+            self._arrivals[topic] = asyncio.Event()
 
     async def _tidy_forever(self) -> None:
         failing = False

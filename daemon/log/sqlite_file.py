@@ -67,13 +67,15 @@ class LogFile:
         row = self._db.execute(query, parameters).fetchone()
         return int(row[0] or 0) if row else 0
 
-    def append(self, packed: Sequence[tuple[Topic, bytes]]) -> int:
-        """Returns the bytes that the values took."""
+    def append(self, packed: Sequence[tuple[Topic, bytes]]) -> tuple[float, list[int]]:
+        """Returns when the values were taken, and their offsets."""
         with self._transaction():
             now = time.time()
-            for topic, value in packed:
-                self._db.execute(f"INSERT INTO {_TABLES[topic]} VALUES (NULL, ?, ?, ?)", (now, FORMAT, value))
-        return sum(len(value) for _, value in packed)
+            return now, [self._insert(topic, now, value) for topic, value in packed]
+
+    def _insert(self, topic: Topic, at: float, value: bytes) -> int:
+        query = f"INSERT INTO {_TABLES[topic]} VALUES (NULL, ?, ?, ?)"
+        return self._db.execute(query, (at, FORMAT, value)).lastrowid or 0
 
     def read(self, topic: Topic, offset: int) -> list[Record]:
         records, size = [], 0

@@ -9,7 +9,7 @@ import pytest
 
 from spanjudge.daemon.errors import UserError
 from spanjudge.daemon.log.protocol import Position, Topic
-from tests.support.logs import commit, committed, read_all, refusal, until, values
+from tests.support.logs import commit, committed, on_first_partition, read_all, refusal, until, values
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -88,6 +88,24 @@ async def test_a_caller_who_gives_up_loses_nobody_elses_records(open_sqlite):
     first.cancel()
     await second
     assert b"second" in await values(log, Topic.SPANS)
+
+
+@pytest.mark.parametrize("size", [10, 3 * 2**20])
+async def test_a_reader_gets_the_records_of_its_own_process_and_of_another_in_order(open_sqlite, size):
+    log, visitor = await open_sqlite(), await open_sqlite()
+    sent = [bytes([number]) * size for number in range(7)]
+
+    async def write_then_read(partition):
+        for number, value in enumerate(sent):
+            await (visitor if number == 5 else log).append(Topic.SPANS, [(0, value)])
+        records = []
+        while run := await partition.read(records[-1].offset + 1 if records else 1, 0):
+            records += run
+        return records
+
+    records = await on_first_partition(log, Topic.SPANS, write_then_read)
+    assert [record.value for record in records] == sent
+    assert records == (await read_all(visitor, Topic.SPANS))[0]
 
 
 async def test_only_its_owner_can_read_the_file(open_sqlite, tmp_path):
