@@ -98,7 +98,7 @@ class Panel:
             excused = self._excused(judge, turn) if self._exemptions else None
             return self._finish(judge, turn, excused or judge.judge(turn))
         except Exception as error:
-            return _crashed(judge, error)
+            return self._crashed(judge, error)
 
     def settle(self, judge: ModelJudge, turn: Turn) -> Verdict | None:
         """None when the model must be asked."""
@@ -106,7 +106,7 @@ class Panel:
             verdict = self._excused(judge, turn) or judge.settle(turn)
             return None if verdict is None else self._finish(judge, turn, verdict)
         except Exception as error:
-            return _crashed(judge, error)
+            return self._crashed(judge, error)
 
     async def ask(self, judge: ModelJudge, turn: Turn, model: Model) -> Verdict:
         """Asks the model only if `settle` leaves the turn open. Lets `ModelUnavailable` through."""
@@ -117,7 +117,13 @@ class Panel:
         except ModelUnavailable:
             raise
         except Exception as error:
-            return _crashed(judge, error)
+            return self._crashed(judge, error)
+
+    def error(self, judge: Judge | ModelJudge, cause: str, reason: str) -> Verdict:
+        return Verdict(Result.ERROR, reason=reason, cause=cause, judge=judge.name, version=self._versions[judge.name])
+
+    def _crashed(self, judge: Judge | ModelJudge, error: Exception) -> Verdict:
+        return self.error(judge, CRASHED, f"The judge raised {type(error).__name__}: {error}"[:500])
 
     def _excused(self, judge: Judge | ModelJudge, turn: Turn) -> Verdict | None:
         for exemption in self._exemptions.get(judge.name, ()):
@@ -144,8 +150,3 @@ def _overlook(verdict: Verdict, exemptions: list[Exemption]) -> None:
         verdict.reason = summarise(left)
     elif verdict.result == Result.FAIL:
         verdict.result, verdict.score, verdict.reason = Result.PASS, 1.0, f"Exempted: {verdict.reason}"
-
-
-def _crashed(judge: Judge | ModelJudge, error: Exception) -> Verdict:
-    reason = f"The judge raised {type(error).__name__}: {error}"[:500]
-    return Verdict(Result.ERROR, reason=reason, cause=CRASHED, judge=judge.name, version=judge.version)

@@ -90,32 +90,31 @@ class Assessor:
 
     def _report(self, job: Job, turn: Turn, opinion: Opinion) -> None:
         settings, _, redactor, _ = self._context.current
-        (verdicts, undecided), at, only = opinion, job.at, job.judge
-        if turn.case or only:
-            verdicts = [v for v in verdicts if v.cause != "no_reference" and only in ("", v.judge)]
-        if only and not verdicts:
-            return
+        (verdicts, undecided), retried = opinion, job.judge
+        if turn.case or retried:
+            verdicts = [v for v in verdicts if v.cause != "no_reference" and retried in ("", v.judge)]
         outcomes = [self._crashed(job, turn, v) if v.cause == CRASHED else summaries.outcome_of(v) for v in verdicts]
-        chosen, for_review = ([], False) if only else self._choose(turn, undecided, at)
+        chosen, for_review = self._choose(job, turn, undecided)
         if chosen and self._context.backlogs[Topic.TASKS].records > MAX_WAITING_TASKS:
             outcomes += [Outcome(judge.name, judge.version, None, cause="backlog") for judge, _, _ in chosen]
             chosen = []
 
         subject = summaries.subject_of(turn, settings, redactor)
-        counts = None if only else summaries.counts_of(turn, verdicts)
-        report = Report(turn.turn_id, at, subject, turn.weight, tuple(outcomes), counts, sampled=for_review)
-        keep = for_review or summaries.worth_keeping(verdicts)
+        counts = None if retried else summaries.counts_of(turn, verdicts)
+        report = Report(turn.turn_id, job.at, subject, turn.weight, tuple(outcomes), counts, sampled=for_review)
+        # Whatever a retry finds must replace the stored error.
+        keep = for_review or retried or summaries.worth_keeping(verdicts)
         if keep or chosen:
-            evidence = summaries.redacted(Evidence(turn, verdicts), redactor)
-            whole = msgspec.Raw(encode(evidence))
+            evidence = Evidence(*redactor.judged_turn(turn, verdicts))
             if keep:
-                bare = None if settings.store.keep_content else summaries.without_content(evidence)
-                report.evidence = msgspec.Raw(encode(bare)) if bare else whole
-            for judge, chance, conversation in chosen:
-                self._queue(Task(judge.name, at, subject, whole, *chance, conversation, turn.end_ns), turn)
-        self._reports.append(encode(report))
-        if settings.export.endpoint:
-            self._context.exporter.offer(turn, verdicts, redactor)
+                report.evidence = summaries.for_the_store(evidence, settings)
+            if chosen:
+                whole = msgspec.Raw(encode(evidence))
+                for judge, chance, conversation in chosen:
+                    self._queue(Task(judge.name, job.at, subject, whole, *chance, conversation, turn.end_ns), turn)
+        if outcomes or not retried:
+            self._reports.append(encode(report))
+        self._context.exporter.offer(turn, verdicts, redactor)
 
     def _crashed(self, job: Job, turn: Turn, verdict: Verdict) -> Outcome:
         """The other judges' verdicts stand. This one is counted when its dead letter is retried."""
@@ -123,15 +122,15 @@ class Assessor:
         return Outcome(verdict.judge, verdict.version, None, cause=CRASHED)
 
     def _choose(
-        self, turn: Turn, undecided: list[ModelJudge], at: float
+        self, job: Job, turn: Turn, undecided: list[ModelJudge]
     ) -> tuple[list[tuple[ModelJudge, Chance, str]], bool]:
         """The model judges that get this turn, and whether it goes to the review queue."""
         settings, panel, _, _ = self._context.current
         sampling = settings.sampling
-        chosen = [(judge, Chance(0.0, 1.0, 1.0), "") for judge in undecided]
-        if not (panel.sampled or sampling.review_rate):
+        chosen = [(judge, Chance(0.0, 1.0, 1.0), "") for judge in undecided if job.judge in ("", judge.name)]
+        if job.judge or not (panel.sampled or sampling.review_rate):  # A retried turn has had its draw.
             return chosen, False
-        for_turn = self._sampler.for_turn(sampling, turn, at)
+        for_turn = self._sampler.for_turn(sampling, turn, job.at)
         for judge in panel.sampled:
             if judge.scope == "conversation" and turn.conversation_id:
                 conversation = "\n".join((turn.service, turn.environment, turn.agent, turn.conversation_id))

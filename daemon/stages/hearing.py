@@ -6,8 +6,6 @@ import random
 import time
 from typing import Self
 
-import msgspec
-
 from spanjudge.daemon.log.protocol import Record, Topic
 from spanjudge.daemon.metrics import catalog
 from spanjudge.daemon.records import DeadLetter, Evidence, Outcome, Report, Task, Usage, decode_evidence, encode
@@ -136,9 +134,7 @@ class Hearing:
                 self._context.complain(f"model {error.cause}", f"tasks are waiting for {model.name}: {error}")
                 strikes += error.cause in ("timeout", "server_error") and bench.answers > answers_before
                 if strikes >= STRIKES:
-                    return Verdict(
-                        Result.ERROR, reason=str(error), cause=error.cause, judge=judge.name, version=judge.version
-                    )
+                    return panel.error(judge, error.cause, str(error))
                 answers_before, backoff = bench.answers, min(2 * backoff, LONGEST_BACKOFF_SECONDS)
                 if error.retry_after or error.cause in ("quota", "refused"):
                     wait = min(error.retry_after or backoff, LONGEST_RETRY_AFTER_SECONDS)
@@ -162,7 +158,6 @@ class Hearing:
             )
         if verdict and (verdict.model_call or verdict.result != Result.NOT_APPLICABLE):
             evidence = Evidence(turn, [*self._evidence.verdicts, redactor.verdict(verdict)])
-            kept = evidence if settings.store.keep_content else summaries.without_content(evidence)
-            report.evidence = msgspec.Raw(encode(kept))
+            report.evidence = summaries.for_the_store(evidence, settings)
             report.sampled = task.draw > 0  # A turn that its reference sent to the model was not drawn.
         await self._context.report(self._partition, [encode(report)])

@@ -99,7 +99,7 @@ class _Worker:
     async def _take(self, group: asyncio.TaskGroup, record: Record) -> None:
         try:
             task = decode_task(record.value)
-            decode_evidence(task.evidence)
+            decode_evidence(task.evidence)  # Only to find a bad one now, while its record is at hand.
         except msgspec.DecodeError as error:
             await self._context.bury(DeadLetter("judge", repr(error), Topic.TASKS, self._number, record.value))
             return

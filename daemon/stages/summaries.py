@@ -6,7 +6,7 @@ import msgspec
 
 from spanjudge.collectors.turn import Case, ToolCall, Turn
 from spanjudge.daemon.config.settings import Settings
-from spanjudge.daemon.records import Counts, Evidence, Outcome, Subject
+from spanjudge.daemon.records import Counts, Evidence, Outcome, Subject, encode
 from spanjudge.daemon.redaction import Redactor
 from spanjudge.judges.verdict import GONE_WRONG, Fault, Verdict
 
@@ -63,11 +63,11 @@ def worth_keeping(verdicts: list[Verdict]) -> bool:
     return not GONE_WRONG.isdisjoint([verdict.result for verdict in verdicts])
 
 
-def redacted(evidence: Evidence, redactor: Redactor) -> Evidence:
-    return Evidence(*redactor.judged_turn(evidence.turn, evidence.verdicts))
+def for_the_store(evidence: Evidence, settings: Settings) -> msgspec.Raw:
+    return msgspec.Raw(encode(evidence if settings.store.keep_content else _without_content(evidence)))
 
 
-def without_content(evidence: Evidence) -> Evidence:
+def _without_content(evidence: Evidence) -> Evidence:
     """Built from a list of what may stay, so that a new field can't leak."""
     turn = evidence.turn
     names = ("trace_id", "turn_id", "span_id", "service", "environment", "version", "agent", "model")
@@ -76,10 +76,10 @@ def without_content(evidence: Evidence) -> Evidence:
         tool_calls=[ToolCall(call.name, failed=call.failed, step=call.step) for call in turn.tool_calls],
         case=Case(turn.case.id) if turn.case else None,
     )
-    return Evidence(bare, [bare_verdict(verdict) for verdict in evidence.verdicts])
+    return Evidence(bare, [_bare_verdict(verdict) for verdict in evidence.verdicts])
 
 
-def bare_verdict(verdict: Verdict) -> Verdict:
+def _bare_verdict(verdict: Verdict) -> Verdict:
     faults = [Fault(kind=f.kind, message=f.kind, where=f.where, call=f.call, tool=f.tool) for f in verdict.faults]
     call = verdict.model_call and msgspec.structs.replace(verdict.model_call, prompt="", reply="")
     reason = ", ".join(dict.fromkeys(fault.kind for fault in faults)) or verdict.cause

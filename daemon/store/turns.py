@@ -36,37 +36,48 @@ _skim = msgspec.json.Decoder(_Skimmed).decode
 
 def keep(db: sqlite3.Connection, reports: Sequence[Report]) -> list[str]:
     """Returns each turn's trace id."""
-    trace_ids, bodies, rows, kept = [], [], [], 0
+    trace_ids, kept = [], 0
     for report in reports:
-        evidence, subject = _skim(report.evidence), report.subject
+        evidence = _skim(report.evidence)
         known = db.execute("SELECT id, sampled FROM turns WHERE turn_id = ?", (report.turn_id,)).fetchone()
-        if known:
-            row, was_sampled = known
-            said = {outcome.judge for outcome in report.outcomes}
-            packed = {v.judge: _compress(encode(v)) for v in evidence.verdicts if v.judge in said}
-            listed = [v for v in evidence.verdicts if v.judge in said or (v.result == Result.PASS and not was_sampled)]
-        else:
-            packed = {"": _compress(report.evidence)}
-            # Only the review queue looks a pass up.
-            listed = [v for v in evidence.verdicts if report.sampled or v.result in GONE_WRONG]
-        size = sum(map(len, packed.values())) + ROW_BYTES * (1 + len(listed))
-        if known:
-            db.execute(
-                "UPDATE turns SET size = size + ?, sampled = sampled OR ? WHERE id = ?", (size, report.sampled, row)
-            )
-        else:
-            turn = evidence.turn
-            ids, place = (report.turn_id, turn.trace_id, turn.conversation_id, report.at), _place(subject)
-            values = *ids, *place, subject.model, turn.version, report.sampled, size
-            row = db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
-        bodies += [(row, judge, body) for judge, body in packed.items()]
-        rows += [(row, v.judge, v.version, report.at, v.result.value, v.score, *_in_brief(v, subject)) for v in listed]
+        kept += _add_verdicts(db, report, evidence.verdicts, *known) if known else _add_turn(db, report, evidence)
         trace_ids.append(evidence.turn.trace_id)
-        kept += size
-    db.executemany("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?)", bodies)
-    db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
     set_state(db, "kept_bytes", get_state(db, "kept_bytes") + kept)
     return trace_ids
+
+
+def _add_turn(db: sqlite3.Connection, report: Report, evidence: _Skimmed) -> int:
+    """Returns the bytes that it takes."""
+    turn, body = evidence.turn, _compress(report.evidence)
+    # Only the review queue looks a pass up.
+    listed = [verdict for verdict in evidence.verdicts if report.sampled or verdict.result in GONE_WRONG]
+    size = len(body) + ROW_BYTES * (1 + len(listed))
+    ids, labels = (report.turn_id, turn.trace_id, turn.conversation_id), (*_place(report.subject), report.subject.model)
+    values = *ids, report.at, *labels, turn.version, report.sampled, size
+    row = db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
+    _write(db, row, report, {"": body}, listed)
+    return size
+
+
+def _add_verdicts(db: sqlite3.Connection, report: Report, verdicts: list[Verdict], row: int, was_sampled: bool) -> int:
+    """For a turn that is stored already. Returns the bytes that they take."""
+    said = {outcome.judge for outcome in report.outcomes}
+    bodies = {verdict.judge: _compress(encode(verdict)) for verdict in verdicts if verdict.judge in said}
+    listed = [v for v in verdicts if v.judge in said or (v.result == Result.PASS and not was_sampled)]
+    size = sum(map(len, bodies.values())) + ROW_BYTES * (1 + len(listed))
+    db.execute("UPDATE turns SET size = size + ?, sampled = sampled OR ? WHERE id = ?", (size, report.sampled, row))
+    _write(db, row, report, bodies, listed)
+    return size
+
+
+def _write(
+    db: sqlite3.Connection, row: int | None, report: Report, bodies: dict[str, bytes], listed: list[Verdict]
+) -> None:
+    for judge, body in bodies.items():
+        db.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?)", (row, judge, body))
+    for v in listed:
+        values = row, v.judge, v.version, report.at, v.result.value, v.score, *_in_brief(v, report.subject)
+        db.execute("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
 
 
 def _place(subject: Subject) -> tuple[str, str, str, str]:

@@ -8,18 +8,21 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.daemon import Daemon
+from tests.support.model_server import ModelServer
 from tests.support.places import SPANJUDGE
-from tests.support.traffic import request
+from tests.support.traffic import Traffic, request
 
 PLUGIN = '''
-"""A judge that crashes on one agent, and a dialect that crashes on another, while the file `broken` exists."""
+"""Two judges and a dialect that each crash on one agent, while the file `broken` exists."""
 from pathlib import Path
 
 from spanjudge.daemon.stages import assessment
+from spanjudge.judges.reference import cascade
 from spanjudge.judges.verdict import Result, Verdict
 
 BROKEN = Path(__file__).with_name("broken")
-read_trace = assessment.read_trace
+read_trace, settle = assessment.read_trace, cascade.ToolArgumentValues.settle
 
 
 def crash_on(agent, turns):
@@ -33,7 +36,12 @@ def fragile_reading(*arguments):
     return reading
 
 
-assessment.read_trace = fragile_reading
+def fragile_settling(judge, turn):
+    crash_on("crashes-reference", [turn])
+    return settle(judge, turn)
+
+
+assessment.read_trace, cascade.ToolArgumentValues.settle = fragile_reading, fragile_settling
 
 
 class Fragile:
@@ -79,6 +87,43 @@ def test_a_crashing_record_is_set_aside_and_counted_once_when_it_is_retried(make
     assert sorted(letter["trace_id"] for letter in dead_letters(daemon, "retry")) == trace_ids
     fleet.assert_exact(fleet.truth() + Counter({("fragile", "pass"): 22}))
     assert dead_letters(daemon, "list") == []
+
+
+def shown_results(daemon, trace_id):
+    (found,) = json.loads(daemon.get(f"/api/failures?q={trace_id.hex()}")[1])["failures"]
+    verdicts = json.loads(daemon.get(f"/api/turns/{found['turn_id']}")[1])["verdicts"]
+    return {verdict["judge"]: verdict["result"] for verdict in verdicts}
+
+
+def test_a_retry_that_passes_takes_the_error_off_the_page(tmp_path, plugin):
+    spans = Traffic(1).trace("crashes-judge")
+    with Daemon(tmp_path, environment={"PYTHONPATH": str(plugin)}) as daemon:
+        daemon.send(request(spans))
+        daemon.wait_for("spanjudge_turns_total", 1)
+        assert shown_results(daemon, spans[0].trace_id)["fragile"] == "error"
+        (plugin / "broken").unlink()
+        dead_letters(daemon, "retry")
+        daemon.wait_for("spanjudge_verdicts_total", 1, judge="fragile", result="pass")
+        assert shown_results(daemon, spans[0].trace_id)["fragile"] == "pass"
+
+
+def test_a_retry_that_needs_the_model_gets_it(tmp_path, plugin):
+    spans = Traffic(2).trace("crashes-reference")
+    expected = json.dumps([{"name": "find_order", "arguments": {"id": "the order", "limit": 1}}])
+    spans[-1].attributes.add(key="spanjudge.expected.tool_calls", value={"string_value": expected})
+    ruling = {"items": [{"number": 1, "reason": "It is that order.", "same": True}]}
+    with ModelServer(lambda _: ruling) as model:
+        environment = model.environment | {"PYTHONPATH": str(plugin)}
+        with Daemon(
+            tmp_path, "--judge-model", "m", config={"judges": {"sampled": []}}, environment=environment
+        ) as daemon:
+            daemon.send(request(spans))
+            daemon.wait_for("spanjudge_turns_total", 1)
+            (plugin / "broken").unlink()
+            dead_letters(daemon, "retry")
+            daemon.wait_for("spanjudge_verdicts_total", 1, 20, judge="tool_argument_values", result="pass")
+            assert shown_results(daemon, spans[0].trace_id)["tool_argument_values"] == "pass"
+    assert len(model.requests) == 1
 
 
 def test_a_stage_that_cannot_go_on_ends_the_process_with_its_reason(make_fleet):
