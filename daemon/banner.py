@@ -52,6 +52,11 @@ def warnings(settings: Settings) -> Iterator[str]:
     page_is_open = "reporter" in settings.roles and not (settings.page.tokens or _mutual(settings.page.tls))
     if page_is_open and _exposed(settings.web):
         yield f"{settings.web} is exposed without authentication, so anyone there can read turns: set page.tokens"
+    if settings.kafka.brokers and not settings.secret:
+        yield (
+            "with no secret, any client of the brokers can test guesses at redacted values and foresee the sample: "
+            "give every process the same SPANJUDGE_SECRET"
+        )
     if len(set(settings.roles)) < 4 and not settings.kafka.brokers:
         yield "only this process can read the embedded log, so the other roles will not run: add --kafka"
 

@@ -12,6 +12,7 @@ services:
       SPANJUDGE_KAFKA: kafka:9092
       SPANJUDGE_PUBLIC_URL: &public-url ${SPANJUDGE_PUBLIC_URL:-http://localhost:4319}
       # Passed on from your shell, where they are set.
+      SPANJUDGE_SECRET:
       SPANJUDGE_JUDGE_MODEL:
       OPENAI_API_KEY:
       OPENAI_BASE_URL:

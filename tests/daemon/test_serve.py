@@ -265,3 +265,11 @@ def test_an_open_port_is_warned_of_unless_it_asks_for_a_token():
     assert list(warnings(Settings())) == []
     assert [warning.split()[0] for warning in warnings(Settings(**exposed))] == list(exposed.values())
     assert list(warnings(Settings(**exposed, receiver={"tokens": ["a"]}, page={"tokens": ["b"]}))) == []
+
+
+def test_kafka_without_a_secret_is_warned_of():
+    kafka = {"brokers": ["127.0.0.1:9"]}
+    for unset in (None, ""):
+        (warning,) = warnings(Settings(kafka=kafka, secret=unset))
+        assert "SPANJUDGE_SECRET" in warning
+    assert list(warnings(Settings(kafka=kafka, secret="long and random"))) == []

@@ -13,6 +13,7 @@ kafka:
 config: {}
 
 # A Secret whose keys become variables: OPENAI_API_KEY, SPANJUDGE_KAFKA__SASL__PASSWORD, SPANJUDGE_PAGE__TOKENS.
+# With Kafka, put a long random SPANJUDGE_SECRET in it.
 environmentSecret: ""
 # A Secret whose keys become files in /etc/spanjudge-secrets, for certificates.
 filesSecret: ""
