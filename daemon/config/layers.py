@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import typing
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 import yaml
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 from spanjudge.daemon.config.settings import Settings
 from spanjudge.daemon.errors import UserError
@@ -22,6 +23,8 @@ SHORT_FORMS: dict[str, Place] = {
     "kafka": ("kafka", "brokers"),
 }
 """Flags whose setting lies in a section. The flag's own name works in the file and the environment too."""
+_JSON_START = re.compile(r'\s*(\{|\[\s*["{\]])')
+"""Not every bracket, since an IPv6 address or a pattern may begin with one."""
 
 
 @dataclass
@@ -29,10 +32,17 @@ class Layers:
     values: dict[str, Any] = field(default_factory=dict)
     origins: dict[Place, str] = field(default_factory=dict)
 
-    def origin(self, place: Place) -> str:
-        while place and place not in self.origins:
-            place = place[:-1]
-        return self.origins.get(place, "the configuration")
+    def describe(self, place: Place) -> str:
+        """Where a setting was written, and its name unless the flag or variable is that name already."""
+        written = place
+        while written and written not in self.origins:
+            written = written[:-1]
+        origin = self.origins.get(written, "the configuration")
+        if origin.startswith(("--", PREFIX)):
+            spelled = tuple(origin.removeprefix("--").removeprefix(PREFIX).lower().replace("-", "_").split("__"))
+            if (place[:-1] if isinstance(place[-1], int) else place) in (spelled, SHORT_FORMS.get(spelled[0])):
+                return origin
+        return f"{origin}: {'.'.join(map(str, place))}"
 
     def add_file(self, file: Path) -> None:
         try:
@@ -61,7 +71,7 @@ class Layers:
             place = tuple(variable.removeprefix(PREFIX).lower().split("__"))
             # Kubernetes makes variables such as SPANJUDGE_PORT for a service of that name: only a near miss is a typo.
             if len(place) > 1 or difflib.get_close_matches(place[0], [*Settings.model_fields, *SHORT_FORMS], 1, 0.85):
-                self._put(place, _from_text(text, variable), variable)
+                self._put(place, _from_text(text, place, variable), variable)
 
     def add_flags(self, flags: Mapping[str, Any], within: Place = ()) -> None:
         for name, value in flags.items():
@@ -90,6 +100,8 @@ class Layers:
             if not isinstance(section.get(key), dict):
                 section[key] = {}
             section = section[key]
+        if str(place[-1]) in section:  # The lines of a list that is replaced are not to blame for the new one.
+            self.origins = {known: line for known, line in self.origins.items() if known[: len(place)] != place}
         section[str(place[-1])] = value
         self.origins[place] = origin
 
@@ -117,8 +129,10 @@ def annotation_at(place: Place) -> Any:
     return annotation
 
 
-def _from_text(text: str, variable: str) -> Any:
-    if text != "null" and not text.startswith(("{", '["', "[{", "[]")):
+def _from_text(text: str, place: Place, variable: str) -> Any:
+    if text == "null":
+        return None
+    if not _JSON_START.match(text) or annotation_at(place) == SecretStr | None:
         return text
     try:
         return yaml.safe_load(text)

@@ -35,8 +35,7 @@ def load_settings(file: Path | None = None, flags: Mapping[str, Any] | None = No
         problems = list(_without_effect(settings))
         if not problems:
             return settings
-    lines = (f"{layers.origin(place)}: {'.'.join(map(str, place))}: {problem}" for place, problem in problems)
-    raise UserError("\n".join(lines))
+    raise UserError("\n".join(f"{layers.describe(place)}: {problem}" for place, problem in problems))
 
 
 def _explain(error: ErrorDetails) -> Problem:
@@ -45,7 +44,7 @@ def _explain(error: ErrorDetails) -> Problem:
     if error["type"] != "extra_forbidden":
         return place, error["msg"].removeprefix("Value error, ")
     section = section_in(annotation_at(place[:-1]))
-    names = [*(section.model_fields if section else ()), *(SHORT_FORMS if len(place) == 1 else ())]
+    names = {**(section.model_fields if section else {}), **(SHORT_FORMS if len(place) == 1 else {})}.keys()
     close = difflib.get_close_matches(str(place[-1]), names, n=1)
     return place, "no such setting; " + (f"did you mean {close[0]}?" if close else f"there are {', '.join(names)}")
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Literal, get_args
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
@@ -20,7 +21,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 def split_address(address: str) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
-    if not (host and port.isascii() and port.isdigit() and 0 < int(port) < 65536):
+    if "/" in host or not (host and port.isascii() and port.isdigit() and 0 < int(port) < 65536):
         raise ValueError("expected HOST:PORT, like 127.0.0.1:4317")
     return host.strip("[]"), int(port)
 
@@ -28,7 +29,9 @@ def split_address(address: str) -> tuple[str, int]:
 def reachable(address: str) -> str:
     """An address to connect to, from one that is listened on."""
     host, port = split_address(address)
-    return f"127.0.0.1:{port}" if host in ("0.0.0.0", "::") else address
+    if host in ("0.0.0.0", "::"):
+        host = "127.0.0.1"
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def _address(address: str) -> str:
@@ -39,6 +42,10 @@ def _address(address: str) -> str:
 def _url(url: str) -> str:
     if not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", url):
         raise ValueError("expected an address that starts with http:// or https://, with no password in it")
+    try:
+        urlsplit(url)
+    except ValueError:
+        raise ValueError("expected an address with a valid host") from None
     return url.rstrip("/")
 
 
@@ -54,7 +61,8 @@ def label_name(attribute: str) -> str:
 
 
 def _extra_labels(attributes: list[str]) -> list[str]:
-    taken = {"service", "environment", "agent", "traffic", "judge", "result", "model", "job", "instance", "pod"}
+    taken = {"service", "environment", "agent", "traffic", "judge", "result", "model"}
+    taken |= {"job", "namespace", "instance", "pod"}  # The alerts tell installations and replicas apart by these.
     for name in map(label_name, attributes):
         if name in taken or not name[:1].isalpha():
             raise ValueError(f"{name!r} is taken or is no label name")

@@ -45,6 +45,22 @@ def test_variables_reach_into_sections(monkeypatch):
     assert settings.web == "[::1]:4319"
 
 
+@pytest.mark.parametrize("text", ['[ "one", "two" ]', '[\n  "one",\n  "two"\n]\n'])
+def test_json_in_a_variable_may_be_spaced(monkeypatch, text):
+    monkeypatch.setenv("SPANJUDGE_PAGE__TOKENS", text)
+    assert [token.get_secret_value() for token in load_settings().page.tokens] == ["one", "two"]
+
+
+def test_a_secret_in_a_variable_is_never_taken_for_json(monkeypatch):
+    monkeypatch.setenv("SPANJUDGE_SECRET", "{x9!")
+    assert load_settings().secret.get_secret_value() == "{x9!"
+
+
+@pytest.mark.parametrize("address", ["[::1]:4319", "::1:4319"])
+def test_an_ipv6_address_has_its_brackets_in_a_link(address):
+    assert load_settings(None, {"web": address}).page_url == "http://[::1]:4319"
+
+
 def test_the_variables_that_kubernetes_adds_are_no_typos_but_a_near_miss_is(monkeypatch):
     for name in ("PORT", "SERVICE_HOST", "PORT_4317_TCP", "WEB_PORT", "KAFKA_PORT", "REPORTER_SERVICE_PORT"):
         monkeypatch.setenv(f"SPANJUDGE_{name}", "tcp://10.0.0.1:4317")
@@ -74,6 +90,7 @@ def test_the_variables_that_kubernetes_adds_are_no_typos_but_a_near_miss_is(monk
         ("judges:\n  exemptions:\n  - judge: grounding", r":3: .*name a tool, field, agent"),
         ("judge_model: m\nsampling: {daily_dollars: 5}", r":2: .*needs the price of m"),
         ("labels: {extra: [agent]}", r":1: labels.extra: 'agent' is taken"),
+        ("labels: {extra: [namespace]}", r":1: labels.extra: 'namespace' is taken"),
         ("web: 4319", r":1: web: "),
         ("web: a:1\nweb: b:2", r":2: `web` is set twice"),
         ("judges: [", r":1: not valid YAML"),
@@ -86,9 +103,34 @@ def test_a_mistake_is_refused_with_its_line(load, text, complaint):
         load(text)
 
 
-def test_a_bad_flag_is_named():
-    with pytest.raises(UserError, match=r"^--roles: "):
-        load_settings(None, {"roles": "receiver,jury"})
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        ({"http": "4318"}, "--http: expected HOST:PORT"),
+        ({"web": "http://127.0.0.1:4319"}, "--web: expected HOST:PORT"),
+        ({"public_url": "http://[::1/page"}, "--public-url: expected an address"),
+        ({"roles": "receiver,jury"}, "--roles: Input should be"),
+        ({"sample_rate": 5}, "--sample-rate: Input should be"),
+    ],
+)
+def test_a_bad_flag_is_named_once(flags, complaint):
+    with pytest.raises(UserError, match=f"^{complaint}"):
+        load_settings(None, flags)
+
+
+@pytest.mark.parametrize(
+    ("variable", "text", "complaint"),
+    [
+        ("SPANJUDGE_HTTP", "4318", "expected HOST:PORT"),
+        ("SPANJUDGE_KAFKA__PARTITIONS", "0", "Input should be"),
+        ("SPANJUDGE_SAMPLING", '{"rate": 5}', "sampling.rate: Input should be"),
+        ("SPANJUDGE_SAMPLING__RULES", '[{"rate": 5}]', "sampling.rules.0.rate: Input should be"),
+    ],
+)
+def test_a_bad_variable_is_named_and_not_the_line_that_it_overrides(load, monkeypatch, variable, text, complaint):
+    monkeypatch.setenv(variable, text)
+    with pytest.raises(UserError, match=f"^{variable}: {complaint}"):
+        load("sampling:\n  rules:\n  - rate: 1")
 
 
 @pytest.mark.parametrize("text", ["receiver: {tokens: {hunter2-secret: 1}", "receiver: {tokens: [[hunter2-secret]]}"])
