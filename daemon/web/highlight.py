@@ -68,8 +68,12 @@ def in_text(text: str, quotes: Iterable[Any] = (), extent: Extent = WHOLE) -> li
 def _find(text: str, quote: str) -> tuple[int, int] | None:
     """Where it stands as a whole if it does, so that 12 is not marked inside 3120. A model may change the spacing."""
     words = r"\s+".join(map(re.escape, quote[:LONGEST_LINE].split()))
-    found = re.search(rf"(?<!\w){words}(?![.,]?\d|\w)", text) or re.search(words, text, re.IGNORECASE)
+    found = _whole(words).search(text) or re.search(words, text, re.IGNORECASE)
     return found.span() if found and words else None
+
+
+def _whole(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?<!\d[.,]){pattern}(?![.,]?\d|\w)")
 
 
 def in_value(value: Any, places: Sequence[Place] = (), extent: Extent = WHOLE) -> list[Piece]:
@@ -116,8 +120,10 @@ def _lines_at(lines: list[_Line], path: str | None, quote: Any) -> list[int]:
     named.sort(key=lambda number: lines[number].path != wanted)
     if len(named) == 1 or quote in (None, ""):
         return named[:1]
-    holding = (number for number in named or range(len(lines)) if str(quote) in lines[number].text)
-    return list(itertools.islice(holding, 1)) or named[:1]
+    text = str(quote)
+    holding = [number for number in named or range(len(lines)) if text in lines[number].text]
+    whole = _whole(re.escape(text[:LONGEST_LINE]))
+    return ([number for number in holding if whole.search(lines[number].text)] or holding or named)[:1]
 
 
 def marks(faults: Sequence[Fault], call: int | None) -> Marks:

@@ -39,6 +39,15 @@ def test_a_quote_is_marked_where_it_stands_whole():
     assert marked(in_text("It is\nConfirmed", ["is confirmed"])) == ["is\nConfirmed"]
 
 
+def test_a_number_is_not_marked_as_the_end_of_a_longer_one():
+    assert [piece.text for piece in in_text("$1,500, 2.500 or 500", ["500"])] == ["$1,500, 2.500 or ", "500", ""]
+
+
+@pytest.mark.parametrize("path", ["qty", None])
+def test_the_field_that_is_marked_holds_the_whole_value(path):
+    assert marked(in_value([{"qty": 3120}, {"qty": 12}], [(path, 12)])) == ['"qty": 12']
+
+
 @pytest.mark.parametrize("path", ["items[700].qty", "$.items.700['qty']", "qty", "nowhere", None])
 def test_a_long_result_is_cut_to_the_field(path):
     pieces = in_value({"items": [{"qty": 5000 + n} for n in range(1000)]}, [(path, 5700)], BESIDE)
