@@ -162,6 +162,14 @@ ABSTENTIONS: dict[str, Advice] = {
     ),
     "too_large": Advice("The turn was too large to check."),
     "expired": Advice("Tasks waited too long for the model.", "Lower the sample rate, or raise the caps."),
+    "backlog": Advice(
+        "Sampled turns were left out, because too many tasks were waiting for the model.",
+        "See that the model answers. Then lower the sample rate, raise `sampling.concurrency`, or add judge processes.",
+    ),
+    "over_budget": Advice(
+        "One task would cost more than its partition's whole share of a daily cap.",
+        "Raise `sampling.daily_tokens` or `sampling.daily_dollars`, or lower `model.max_prompt_tokens`.",
+    ),
     "crashed": Advice("The judge raised an exception.", "`spanjudge dead-letters` shows it."),
 }
 HIDDEN_WITH_CONTENT = ("no_answer", "no_calls", "no_tool_calls", "no_results", "no_tool_schemas")

@@ -44,6 +44,15 @@ def test_every_reason_that_is_counted_has_its_advice():
 
 
 @pytest.mark.parametrize(
+    ("reason", "setting"), [("backlog", "sampling.concurrency"), ("over_budget", "sampling.daily_tokens")]
+)
+def test_a_task_that_never_reached_the_model_has_its_own_cure(reason, setting):
+    (agent,) = diagnose([Sample(catalog.UNJUDGED, AGENT | {"judge": "tool_selection", "reason": reason}, 3)]).agents
+    (finding,) = agent.findings
+    assert setting in finding.cure
+
+
+@pytest.mark.parametrize(
     ("scope", "switch"),
     [
         ("openinference.instrumentation.langchain", "OPENINFERENCE_HIDE_INPUTS"),
