@@ -30,10 +30,10 @@ inhibit_rules:
   # The sampled judges notice a failing tool later than the check does, and would page again for it.
   - source_matchers: ['severity = "page"', 'judge = "tool_success"']
     target_matchers: ['severity = "page"', 'judge =~ ".+"', 'judge != "tool_success"']
-    equal: [service, environment, agent, traffic]
+    equal: [job, namespace, service, environment, agent, traffic]
   - source_matchers: ['alertname =~ "SpanjudgeBelowObjective|SpanjudgePassRateFell"']
     target_matchers: ['alertname =~ "SpanjudgeBelowObjectiveAllDay|SpanjudgePassRateSlipped"']
-    equal: [service, environment, agent, traffic]
+    equal: [job, namespace, service, environment, agent, traffic]
   # While spanjudge is not working, every agent looks silent.
   - source_matchers: ['alertname =~ "SpanjudgeDown|SpanjudgeLogUnreachable|SpanjudgeBacklogOld"']
     target_matchers: ['alertname = "SpanjudgeAgentSilent"']

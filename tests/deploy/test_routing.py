@@ -4,6 +4,9 @@ import json
 import subprocess
 import time
 
+import pytest
+
+from deploy.generate.promql import INSTALLATION
 from tests.support.daemon import eventually
 from tests.support.prometheus import DEPLOY, alertmanager, program, shipped, shipped_rules, webhook
 
@@ -46,6 +49,19 @@ def test_one_broken_tool_is_one_notification(tmp_path):
         ("SpanjudgeDown", "page"),
         ("SpanjudgePassRateFell", "page"),
     ]
+
+
+@pytest.mark.parametrize("label", INSTALLATION)
+def test_a_page_mutes_nothing_of_another_installation(tmp_path, label):
+    trouble = [("PassRateFell", "tool_success"), ("PassRateFell", "grounding"), ("PassRateSlipped", "tool_loop")]
+    alerts = [about(name, "support", judge) for name, judge in trouble]
+    for each, installation in zip(alerts, ("first", "second", "third"), strict=True):
+        each["labels"][label] = installation
+    with webhook() as (url, notifications), alertmanager(tmp_path, url) as server:
+        server.call("/api/v2/alerts", json.dumps(alerts).encode())
+        eventually(lambda: notifications)
+        states = [each["status"]["state"] for each in json.loads(server.call("/api/v2/alerts"))]
+    assert states == ["active"] * 3
 
 
 def test_the_title_of_a_notification_is_the_summary(tmp_path):
