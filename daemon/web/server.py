@@ -1,17 +1,18 @@
 """The web port. The probes and `/metrics` are open to all: they hold names and counts, and no content."""
 
-import itertools
+import asyncio
 import logging
 import os
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from spanjudge.daemon.config.settings import reachable, split_address
+from spanjudge.daemon.metrics.catalog import Sample
 from spanjudge.daemon.metrics.exposition import expose
 from spanjudge.daemon.metrics.quality import stored_samples
 from spanjudge.daemon.stages.context import Context
@@ -30,6 +31,8 @@ class Probes:
     context: Context
     reporter: Reporter | None
     dead_stage: Callable[[], str | None]
+    _scraping: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """One at a time, since each holds every series in memory."""
 
     async def healthz(self, _: web.Request) -> web.Response:
         return _answer(self.dead_stage())
@@ -38,19 +41,23 @@ class Probes:
         return _answer(self.dead_stage() or self._not_ready())
 
     async def metrics(self, request: web.Request) -> web.Response:
-        samples, reporter = self.context.metrics.samples(), self.reporter
-        # One that is catching up says nothing, so that its old figures can't hide a standby's or raise an alarm.
-        if reporter and not reporter.behind:
-            settings = self.context.current.settings
-            stored = stored_samples(reporter.database.reader, settings, reporter.baselines, time.time())
-            samples = itertools.chain(samples, stored)
-        body, content_type = expose(samples, request.headers.get("Accept", ""))
+        async with self._scraping:
+            # With hundreds of agents the writing takes some tenths of a second, which no sender should wait for.
+            body, content_type = await asyncio.to_thread(expose, self._samples(), request.headers.get("Accept", ""))
         return web.Response(body=body, headers={"Content-Type": content_type})
 
     async def misdirected(self, _: web.Request) -> web.Response:
         problem = f"this port serves the page; send OTLP to {reachable(self.context.current.settings.http)}"
         self.context.complain("misdirected", f"an exporter has the wrong address: {problem}")
         return web.Response(text=f"{problem}\n", status=404, reason=problem)
+
+    def _samples(self) -> list[Sample]:
+        samples, reporter = list(self.context.metrics.samples()), self.reporter
+        # One that is catching up says nothing, so that its old figures can't hide a standby's or raise an alarm.
+        if reporter and not reporter.behind:
+            settings = self.context.current.settings
+            samples += stored_samples(reporter.database.reader, settings, reporter.baselines, time.time())
+        return samples
 
     def _not_ready(self) -> str | None:
         if self.context.stopping:

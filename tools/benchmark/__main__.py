@@ -111,6 +111,29 @@ def latency(seconds: int = 30) -> None:
     )
 
 
+def crowd(agents: int = 200) -> None:
+    """As many agents as get a label of their own by default."""
+    scrapes, acknowledgements = [], []
+
+    def scrape() -> None:
+        for _ in range(5):
+            began = time.monotonic()
+            daemon.daemon.get("/metrics")
+            scrapes.append(time.monotonic() - began)
+
+    with rig() as daemon:
+        daemon.run(Load(agents=agents), SPANS // 5)
+        bodies = iter(list(Load(traces_per_batch=1).batches(2_000)))
+        (scraper := threading.Thread(target=scrape)).start()
+        while scraper.is_alive():
+            time.sleep(0.05)
+            began = time.monotonic()
+            daemon.send(next(bodies))
+            acknowledgements.append(time.monotonic() - began)
+    row(f"With {agents} agents: `/metrics`", f"{statistics.median(scrapes) * 1000:.0f} ms")
+    row("The slowest acknowledgement meanwhile", f"{max(acknowledgements) * 1000:.0f} ms")
+
+
 def judge(seconds: int = 20) -> None:
     config = {"judge_model": "scripted", "sampling": {"rate": 1, "daily_tokens": None}}
     with ModelServer(delay=2) as model, rig(model.environment, **config) as daemon:
@@ -147,7 +170,7 @@ def size() -> None:
         row("Installed, with bytecode", f"{sum(file.stat().st_size for file in files) / 1e6:.0f} MB")
 
 
-PARTS = {part.__name__: part for part in (throughput, kafka, memory, latency, judge, start, size)}
+PARTS = {part.__name__: part for part in (throughput, kafka, memory, latency, crowd, judge, start, size)}
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"no such part: {', '.join(unknown)}; there are {', '.join(PARTS)}")
