@@ -10,6 +10,8 @@ from spanjudge.daemon.log.protocol import Partition, Position, Record
 
 POLL_SECONDS = 0.25
 COMMIT_SECONDS = 0.5
+BACKLOG_SECONDS = 5
+"""A short read of records this old is only the end of one fetch from Kafka, and more are waiting."""
 
 
 class Cursor:
@@ -36,7 +38,7 @@ class Cursor:
         await asyncio.sleep(self._pause)
         records = await self._partition.read(self.next, POLL_SECONDS)
         short = 0 < len(records) < READ_RECORDS and sum(len(record.value) for record in records) < READ_BYTES
-        self._pause = self._gather if short else 0.0
+        self._pause = self._gather if short and records[-1].at > time.time() - BACKLOG_SECONDS else 0.0
         self.caught_up = not records
         return records
 
