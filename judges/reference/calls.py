@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spanjudge.collectors.turn import Gap, ToolCall, Turn
-from spanjudge.judges.verdict import Verdict
+from spanjudge.judges.verdict import Fault, Verdict
 
 ARGUMENT_KEYS = ("arguments", "args", "parameters", "kwargs", "input")
 _FENCE = re.compile(r"```(?:json|tool_call)?|</?tool_call>", re.IGNORECASE)
@@ -41,6 +41,13 @@ def calls_unseen(turn: Turn) -> Verdict | None:
     if not turn.tool_calls and turn.answer is None and turn.error is None:
         return Verdict.not_applicable("no_content", "Neither a call nor an answer was captured")
     return None
+
+
+def crash_faults(turn: Turn) -> list[Fault]:
+    """Where no call is the right choice, a turn that broke before it did anything has not made that choice."""
+    if turn.error is None or turn.tool_calls or turn.answer:
+        return []
+    return [Fault(kind="missing", message="The turn ended in an error, with no call or answer", where="turn")]
 
 
 def decoded(value: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Literal
 from spanjudge.collectors.turn import Turn
 from spanjudge.judges.checks.wording import capped
 from spanjudge.judges.protocol import Model
-from spanjudge.judges.reference.calls import MadeCall, calls_unseen, made_calls
+from spanjudge.judges.reference.calls import MadeCall, calls_unseen, crash_faults, made_calls
 from spanjudge.judges.reference.expected import ExpectedCall, expected_calls
 from spanjudge.judges.reference.pairing import Pair, Rulings, doubts, pair_calls
 from spanjudge.judges.reference.rulings import JUDGE, PROMPT_VERSION, ask_for_rulings
@@ -17,7 +17,7 @@ from spanjudge.judges.verdict import Fault, Result, Verdict, summarise
 
 class ToolName:
     name = "tool_name"
-    version = "1"
+    version = "2"
 
     def judge(self, turn: Turn) -> Verdict:
         calls = _calls(turn)
@@ -25,14 +25,14 @@ class ToolName:
             return calls
         expected, made = calls
         details = {"expected": [call.name for call in expected], "called": [call.name for call in made]}
-        if faults := _name_faults(expected, made):
+        if faults := _name_faults(expected, made) or crash_faults(turn):
             return Verdict.failed(faults, **details)
         return Verdict.passed("Exactly the expected tools were called", **details)
 
 
 class ToolArgumentKeys:
     name = "tool_argument_keys"
-    version = "1"
+    version = "2"
 
     def judge(self, turn: Turn) -> Verdict:
         pairs = _past_names(turn, {})
@@ -53,7 +53,7 @@ class ToolArgumentValues:
 
     @property
     def version(self) -> str:
-        return f"1.{PROMPT_VERSION}-{self.threshold:g}"
+        return f"2.{PROMPT_VERSION}-{self.threshold:g}"
 
     def judge(self, turn: Turn) -> Verdict:
         return self._grade(_past_keys(turn, {}))
@@ -105,7 +105,7 @@ def _past_names(turn: Turn, rulings: Rulings) -> list[Pair] | Verdict:
     checked = {call.name for call in expected if call.arguments is not None}
     if expected and not checked:
         return Verdict.not_applicable("no_reference", "The reference names the tools, but no arguments")
-    if faults := _name_faults(expected, made):
+    if faults := _name_faults(expected, made) or crash_faults(turn):
         return Verdict.failed(faults, gate=ToolName.name)
     if any(call.arguments is None and call.name in checked for call in made):
         return Verdict.not_applicable("no_content", "A call's arguments were not captured whole")

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import groupby
 
 from spanjudge.collectors.turn import Turn
-from spanjudge.judges.reference.calls import calls_unseen, made_calls
+from spanjudge.judges.reference.calls import calls_unseen, crash_faults, made_calls
 from spanjudge.judges.reference.expected import expected_calls
 from spanjudge.judges.reference.settings import Order
 from spanjudge.judges.verdict import Fault, Verdict
@@ -17,7 +17,7 @@ class ToolTrajectory:
 
     def __init__(self, order: Order) -> None:
         self.order = order
-        self.version = f"1-{order}"
+        self.version = f"2-{order}"
 
     def judge(self, turn: Turn) -> Verdict:
         expected = expected_calls(turn)
@@ -37,6 +37,8 @@ class ToolTrajectory:
             return Verdict.failed([Fault(kind=kind, message=story, where="turn", tool=wanted[found])], **details)
         if self.order == "exact" and (extra := list(Counter(called) - Counter(wanted))):
             return Verdict.failed([Fault(kind="unexpected", message=story, where="turn", tool=extra[0])], **details)
+        if faults := crash_faults(turn):
+            return Verdict.failed(faults, **details)
         return Verdict.passed(story, **details)
 
 

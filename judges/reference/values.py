@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from datetime import datetime, timedelta, timezone
 from enum import IntEnum
+from fractions import Fraction
 from typing import Any
 
 from dateutil import parser
@@ -16,18 +17,23 @@ from spanjudge.judges.reference.expected import Allowed
 from spanjudge.judges.reference.numbers import read_number
 
 LONGEST_DATE = 50
-SHORTEST_WORD_WITH_SLIP = 5
-SHORTEST_WORD_WITH_WRONG_LETTER = 9
-"""In a shorter word one wrong letter too often makes another word: Iceland, Ireland."""
 
 _FLAGS = {"true": True, "false": False}
 _ADDRESS = re.compile(r"(?=.*[@/\\])\S+")
 _IDENTIFIER = re.compile(r"(?=.*\d)[\w#-]+")
 _VERSION = re.compile(r"v\d+(?:\.\d+)+", re.IGNORECASE)
 _HYPHEN = re.compile(r"(?<=[^\W\d_]{2})-(?=[^\W\d_]{2})")
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[^\s,._'\"‘’“”]")
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|(?<![\w.,])\.\d+|[^\W\d_]+|[^\s,._'\"‘’“”]")
 _MEASURE = re.compile(r"[\d.]+ ?(?![ap]m)[^\W\d_]{1,2}", re.IGNORECASE)
 """Such as `5 t` or the seat `12A`, which the date parser would take for a day or an hour."""
+_PLAIN_MOMENT = re.compile(
+    r"\d:\d\d|\d ?[ap]\.?m\b|\d/\d|\b(?:\d{8}|\d{4}[-.]\d|\d\d?[-.]\d\d?[-.]\d\d)"
+    r"|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec",
+    re.IGNORECASE,
+)
+"""What marks a text as a date or a time. The parser also finds one in `M05`, `12-345` and `2 hours`."""
+_NAME_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT)(?=[+-]\d)", re.IGNORECASE)
+"""The parser reads `UTC+3` as POSIX does: three hours behind."""
 _FAR_APART = datetime(2000, 1, 1), datetime(2004, 3, 3)
 
 
@@ -88,11 +94,13 @@ def _flag(value: Any) -> Any:
 
 
 def _same_number(expected: str, actual: str) -> bool:
-    # Leading zeros make a code of it, such as a postcode.
-    if any(re.match(r"[+-]?0\d", text) for text in (expected, actual)):
-        return False
-    number = read_number(expected)
-    return number is not None and number == read_number(actual)
+    number = _quantity(expected)
+    return number is not None and number == _quantity(actual)
+
+
+def _quantity(text: str) -> Fraction | None:
+    """None with leading zeros too, which make a code of it, such as a postcode."""
+    return None if re.match(r"[+-]?0\d", text) else read_number(text)
 
 
 def _compare_texts(expected: str, actual: str) -> Likeness:
@@ -114,31 +122,19 @@ def _compare_texts(expected: str, actual: str) -> Likeness:
     our_figures, their_figures = ({token for token in tokens if token[0].isdigit()} for tokens in (ours, theirs))
     if our_figures - their_figures and their_figures - our_figures:
         return Likeness.DIFFERENT
-    if len(ours) == len(theirs) and not expected.isupper():  # Capitals make a code of it, where each letter counts.
-        changed = [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]]
-        if len(changed) == 1 and _is_typo(*changed[0]):
-            return Likeness.SAME
+    # However near the spelling: the slip that makes Pheonix of Phoenix also makes Marina of Marian.
     return Likeness.UNSURE
 
 
 def _tokens(text: str) -> list[str]:
     """Words, figures and symbols, without case, Latin accents and the punctuation that only separates."""
     bare = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text.casefold()))
-    tokens = _TOKEN.findall(_HYPHEN.sub(" ", bare))
-    return [str(read_number(token) or token) if token[0] in "123456789" else token for token in tokens]
-
-
-def _is_typo(word: str, typed: str) -> bool:
-    """Two letters swapped, or one dropped, added or mistaken. Not at either end, where that makes Mario of Maria."""
-    if len(word) < SHORTEST_WORD_WITH_SLIP or not (word + typed).isalpha() or word[0] != typed[0]:
-        return False
-    short, long = sorted((word, typed), key=len)
-    at = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
-    if len(short) < len(long):
-        return short[at:] == long[at + 1 :] and (at < len(short) or long[-1] == long[-2])
-    if short[at + 1 :] == long[at + 1 :]:
-        return len(word) >= SHORTEST_WORD_WITH_WRONG_LETTER and at < len(word) - 1
-    return short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
+    tokens = []
+    for token in _TOKEN.findall(_HYPHEN.sub(" ", bare)):
+        for part in token.split(",") if read_number(token) is None else [token]:  # 1,2,3 is three figures.
+            number = _quantity(part)
+            tokens.append(part if number is None else str(number))
+    return tokens
 
 
 def _compare_moments(expected: str, actual: str) -> Likeness | None:
@@ -148,7 +144,10 @@ def _compare_moments(expected: str, actual: str) -> Likeness | None:
     ours, theirs = _moments(expected, one_format), _moments(actual, one_format)
     if not ours or not theirs:
         return None
-    return max(_compare_moment(our, their) for our in ours for their in theirs)
+    best = max(_compare_moment(our, their) for our in ours for their in theirs)
+    if (_PLAIN_MOMENT.search(expected) and _PLAIN_MOMENT.search(actual)) or _tokens(expected) == _tokens(actual):
+        return best
+    return min(best, Likeness.UNSURE)
 
 
 def _compare_moment(ours: tuple[datetime, ...], theirs: tuple[datetime, ...]) -> Likeness:
@@ -165,6 +164,7 @@ def _compare_moment(ours: tuple[datetime, ...], theirs: tuple[datetime, ...]) ->
 @functools.lru_cache(maxsize=1024)
 def _parsed(text: str, day_first: bool) -> tuple[datetime, ...]:
     """The text completed from two unlike defaults, so that a part which it leaves out shows as a difference."""
+    text = _NAME_BEFORE_OFFSET.sub("", text)
     try:
         return tuple(parser.parse(text, default=day, dayfirst=day_first, tzinfos=_zone) for day in _FAR_APART)
     except (ValueError, ArithmeticError):

@@ -127,6 +127,12 @@ def test_no_call_may_be_the_right_answer():
     assert cascade(turn_with([WEATHER], [])) == (0, 0, 0)
 
 
+def test_a_crash_is_no_decision_to_call_nothing():
+    turn = turn_with([], [], answer=None, error="provider outage")
+    assert cascade(turn) == (0, 0, 0)
+    assert JUDGES["tool_trajectory"].judge(turn).result == "fail"
+
+
 def test_a_retry_of_a_failed_call_is_no_second_call():
     assert cascade(turn_with([ToolCall(**WEATHER, failed=True), WEATHER], [WEATHER])) == (1, 1, 1)
 

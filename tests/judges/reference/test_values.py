@@ -29,9 +29,13 @@ def decide(expected, actual):
         ("2024-03-05T10:00:00Z", "2024-03-05T11:00:00+01:00"),
         ("19:00", "7 PM"),
         ("07:00", "7am"),
-        ("San Francisco", "San Fransisco"),
-        ("Phoenix", "Pheonix"),
-        ("London", "Londn"),
+        ("2024-03-05T10:00:00+03:00", "2024-03-05 10:00 UTC+3"),
+        ("March 5", "3/5"),
+        ("0.5 kg", "0.50 kg"),
+        ("0.5 kg", ".5 kg"),
+        ("No. 5", "no.5"),
+        ("37.77,122.41", "37.77, 122.41"),
+        ("1,2,3", "1, 2, 3"),
         ({"a": [1, {"b": "X"}]}, '{"a": [1.0, {"b": "x"}]}'),
     ],
 )
@@ -55,6 +59,8 @@ def test_the_same_without_a_model(expected, actual):
         ("AB12CD", "AB12DC"),
         ("ann@example.com", "anne@example.com"),
         ("5 apples", "6 apples"),
+        ("5 kg", ".5 kg"),
+        ("10:00-03:00", "10:00 GMT+3"),
         ("2024-03-05", "2024-05-03"),
         ("2024-03-05", "6 March 2024"),
         ("03/04/2024", "04/03/2024"),
@@ -87,6 +93,11 @@ def test_different_whatever_a_model_might_say(expected, actual):
         ("5 km", "5 mi"),
         ("5 st", "5 t"),
         ("12A", "0:00"),
+        ("12-345", "12-0345"),
+        ("M5", "M05"),
+        ("1.2.3", "2-1-3"),
+        ("2 hours", "2 am"),
+        ("Sat 1", "Sun 1"),
         ("-5 degrees", "5 degrees"),
         ("2024-03-05", "March 5"),
         ("10:00 EST", "10:00 PST"),
@@ -98,3 +109,19 @@ def test_different_whatever_a_model_might_say(expected, actual):
 )
 def test_never_waved_through(expected, actual):
     assert decide(expected, actual) != "pass"
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual"),
+    [
+        ("Johnson", "Johnston"),
+        ("Marian", "Marina"),
+        ("Allan", "Alan"),
+        ("united", "untied"),
+        ("jsmith", "jsmyith"),
+        ("Phoenix", "Pheonix"),
+        ("San Francisco", "San Fransisco"),
+    ],
+)
+def test_only_a_model_tells_a_typo_from_another_name(expected, actual):
+    assert decide(expected, actual) == "ask"
