@@ -47,7 +47,7 @@ class AnswerJudge:
 
     @property
     def version(self) -> str:
-        return f"1-{self.threshold:g}"
+        return f"2-{self.threshold:g}"
 
     def judge(self, turn: Turn) -> Verdict:
         case = turn.case

@@ -18,6 +18,8 @@ DECIMAL_COMMA = ("de", "es", "vi")
 _UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff])")
 """Chinese and Japanese put no spaces between words, so each character is a token."""
 _FIGURE = re.compile(r"(?P<before>\W*?)(?P<digits>\.?\d(?:[\d.,/]*\d)?(?:e[+-]?\d+)?)\W*")
+_BEFORE_DIGITS = re.compile(r"\W*?(?=\.?\d)")
+_MINUS = re.compile("[-–]")
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
 
 
@@ -42,14 +44,18 @@ def _number(word: str, language: str) -> str | None:
     divisor = read_number(bottom or "1")
     if value is None or not divisor:
         return None
-    return str((-value if "-" in figure["before"] else value) / divisor)
+    return str((-value if _MINUS.search(figure["before"]) else value) / divisor)
 
 
 def _unpunctuated(word: str) -> str:
-    """Marks between digits stay, or 3.5km would be 35km."""
+    """A figure keeps its sign and its marks, or -3.5km would be 35km."""
     if word.isalnum():
         return word
-    return "".join(
+    sign = ""
+    if lead := _BEFORE_DIGITS.match(word):
+        sign = "-" if _MINUS.search(lead[0]) else ""
+        word = lead[0] + re.sub(r"^\.", "0.", word[lead.end() :])
+    return sign + "".join(
         char
         for before, char, after in zip(f" {word}", word, f"{word[1:]} ", strict=False)
         if not _is_punctuation(char) or (before.isdigit() and after.isdigit())
