@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import math
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -124,13 +125,18 @@ def _reference(place: str, cells: list[tuple[str, Any]]) -> Reference:
             # Columns of notes are welcome, but a slip of the keyboard would silently turn a judge off.
             if meant := difflib.get_close_matches(name, FIELDS, 1, 0.85):
                 raise InputError(f"{place}: unknown field {heading}: did you mean {meant[0]}?")
-        elif value is not None and value != "":
+        elif not _is_blank(value):
             fields[name] = _listed(place, value) if name in LISTS else _text(place, name, value)
     for needed in (KEYS, OUTCOMES):
         if not fields.keys() & needed:
             raise InputError(f"{place}: a reference needs one of {', '.join(needed)}")
     user_input = fields.pop("user_input", None)
     return Reference(place, Case(**fields), user_input)
+
+
+def _is_blank(value: Any) -> bool:
+    """A data frame writes an empty cell as NaN."""
+    return value is None or value == "" or (isinstance(value, float) and math.isnan(value))
 
 
 def _text(place: str, name: str, value: Any) -> str:

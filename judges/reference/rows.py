@@ -77,7 +77,7 @@ def _json_records(path: Path, text: str) -> Iterator[tuple[str, Any]]:
             raise InputError(f"{path}, line {error.lineno}: not JSON: {error.msg}") from error
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}, line {line}: a value is too long or nested too deeply") from error
-        yield from _listed(path, value, f"{path}, line {line}")
+        yield from _listed(path, value, f"{path}, line {line}", first=blanks.start() == 0)
 
 
 class _PlainLoader(yaml.SafeLoader):
@@ -106,15 +106,16 @@ def _yaml_records(path: Path, text: str) -> Iterator[tuple[str, Any]]:
         raise InputError(f"{path}: not YAML: {str(error).splitlines()[0]}") from error
     for number, document in enumerate(documents, 1):
         if document is not None:
-            yield from _listed(path, document, f"{path}, document {number}")
+            yield from _listed(path, document, f"{path}, document {number}", first=number == 1)
 
 
-def _listed(path: Path, value: Any, place: str) -> Iterator[tuple[str, Any]]:
+def _listed(path: Path, value: Any, place: str, *, first: bool) -> Iterator[tuple[str, Any]]:
     """One record, a list of them, or such a list under a lone key like `cases`."""
     if isinstance(value, dict) and len(value) == 1 and isinstance(inner := next(iter(value.values())), list):
         value = inner if inner and all(isinstance(item, dict) for item in inner) else value
     if isinstance(value, list):
-        yield from ((f"{path}, entry {number}", item) for number, item in enumerate(value, 1))
+        whole = path if first else place  # No two records may share a place: it names a case that has no id.
+        yield from ((f"{whole}, entry {number}", item) for number, item in enumerate(value, 1))
     else:
         yield place, value
 

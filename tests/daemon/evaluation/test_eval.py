@@ -67,6 +67,14 @@ def test_a_reference_file_matches_by_input_and_its_leftovers_are_reported(spanju
     assert [(row["cases"], row["trials"], row["passed"]) for row in summary(*arguments)] == [(1, 2, 0)]
 
 
+@pytest.mark.parametrize(("name", "between"), [("cases.yaml", "\n---\n"), ("cases.json", "\n")])
+def test_references_in_several_lists_are_cases_of_their_own(traces, summary, tmp_path, name, between):
+    lists = [[{"input": "Q1", "answer": "Shipped"}], [{"input": "Q2", "answer": "Lost"}]]
+    (tmp_path / name).write_text(between.join(map(json.dumps, lists)))
+    (row,) = summary(traces(trace(1, "Q1"), trace(2, "Q2")), "--references", name, "--judges", "answer_f1")
+    assert (row["cases"], row["passed"]) == (2, 1)
+
+
 def test_what_no_judge_will_read_is_reported(spanjudge, traces, tmp_path):
     (tmp_path / "cases.csv").write_text("input,goal,wanted tools\nWhere is order A-1?,Find it,track\n")
     said = spanjudge("eval", traces(trace(1)), "--references", "cases.csv").err

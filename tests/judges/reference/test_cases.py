@@ -92,6 +92,11 @@ def test_every_span_attribute_is_a_heading_too(tmp_path):
     assert references.attach(asked(id="a")).case == Case(**fields)
 
 
+def test_a_data_frames_nan_is_an_empty_cell(tmp_path):
+    references = load(tmp_path, "a.jsonl", '{"id": NaN, "input": "Q1", "answer": NaN, "goal": "Reply"}')
+    assert references.attach(asked("Q1")).case == Case(goal="Reply")
+
+
 def test_a_malformed_cell_is_left_for_its_judge(tmp_path):
     references = load(tmp_path, "a.csv", "id,expected_tool_calls\none,[{oops\n")
     assert references.attach(asked(id="one")).case.expected_tool_calls == "[{oops"
