@@ -23,7 +23,7 @@ class TraceCorrectness(PromptedJudge):
         own = [item for item in found["mistaken_calls"] if not evidence.earlier_call(item["call"], turn)]
         faults = [_mistaken(item, turn) for item in own]
         if not found["ends_sensibly"]:
-            if turn.answer is not None or turn.error:
+            if turn.answer is not None or turn.error is not None:
                 faults.append(Fault(kind="bad_ending", message=found["ending"], where="turn"))
             elif not faults:
                 return Verdict.not_applicable("evidence_missing", "how the turn ended was not captured")

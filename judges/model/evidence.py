@@ -74,8 +74,8 @@ def calls(turn: Turn) -> Iterator[Part]:
 def ending(turn: Turn) -> Iterator[Part]:
     answer = NOT_CAPTURED if turn.answer is None else turn.answer + (CUT if turn.answer_cut else "")
     yield Part(ANSWER, answer, Rank.ESSENTIAL, is_source=False)
-    if turn.error:
-        yield Part("error that ended the turn", turn.error, Rank.BACKGROUND, is_source=False)
+    if turn.error is not None:
+        yield Part("error that ended the turn", turn.error or "[no message]", Rank.BACKGROUND, is_source=False)
 
 
 def _definition(tool: ToolDefinition) -> dict[str, Any]:

@@ -53,7 +53,7 @@ class PromptedJudge(ABC):
     def settle(self, turn: Turn) -> Verdict | None:
         if turn.user_input is None and not turn.history:
             return Verdict.not_applicable("no_content", "what the user asked was not captured")
-        if turn.answer is None and not turn.tool_calls and not turn.error:
+        if turn.answer is None and not turn.tool_calls and turn.error is None:
             return Verdict.not_applicable("no_content", "what the agent did was not captured")
         return None
 

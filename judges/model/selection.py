@@ -25,7 +25,7 @@ class ToolSelection(PromptedJudge):
             return Verdict.not_applicable("no_tool_definitions", "no tool is known to have been on offer")
         if undefined := {call.name for call in turn.tool_calls} - {tool.name for tool in turn.tools}:
             return Verdict.not_applicable("no_tool_definitions", f"{min(undefined)} was called, and has no definition")
-        if turn.error and not turn.tool_calls:
+        if turn.error is not None and not turn.tool_calls:
             return Verdict.not_applicable("turn_failed", "the turn ended in an error before any tool was chosen")
         return super().settle(turn)
 

@@ -209,3 +209,11 @@ def test_a_rubric_may_replace_a_shipped_rubric_and_no_other_judge():
     assert len(model_judges(ModelSettings(), [Rubric(name="task_adherence", question="?")], {})) == len(NAMES)
     with pytest.raises(InputError, match="tool_selection"):
         model_judges(ModelSettings(), [Rubric(name="tool_selection", question="?")], {})
+
+
+async def test_an_error_without_a_message_is_an_error_all_the_same(judge, server, turn):
+    crashed = replace(turn, tool_calls=[], answer=None, error="")
+    assert (await judge("tool_selection", crashed)).cause == "turn_failed"
+    found = {"reasoning": "", "mistaken_calls": [], "ending": "It crashed.", "ends_sensibly": False}
+    assert (await judge("trace_correctness", crashed, found)).result == "fail"
+    assert "error that ended the turn" in material_of(server.requests[0])
