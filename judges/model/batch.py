@@ -71,6 +71,7 @@ class BatchReplies:
     def __init__(self, settings: ModelSettings, *paths: Path) -> None:
         self._settings = settings
         self._replies: dict[str, dict[str, Any]] = {}
+        self._charged: set[str] = set()
         for path in paths:
             for reply in _read_replies(path):
                 # A request that failed in one batch may have been answered in the next.
@@ -81,7 +82,8 @@ class BatchReplies:
         return _OfflineModel(self._settings.required_for(judge), self._look_up)
 
     def _look_up(self, model: str, question: Question) -> Answer:
-        reply = self._replies.get(chat.fingerprint(model, question))
+        key = chat.fingerprint(model, question)
+        reply = self._replies.get(key)
         if reply is None:
             problem = "the Batch file has no reply to this; was it written for the same traces, model and settings?"
             return chat.unanswered(model, question, "no_batch_reply", problem)
@@ -89,6 +91,9 @@ class BatchReplies:
             said = json.dumps(reply.get("error") or reply.get("response"))[:500]
             return chat.unanswered(model, question, "rejected_request", f"the Batch request failed: {said}")
         answer = chat.read_completion(reply["response"].get("body"), model, question, self._settings.price_of(model))
+        if key in self._charged:  # Turns that ask the same were one request.
+            return chat.free(answer)
+        self._charged.add(key)
         if answer.call.cost is not None:
             answer.call.cost *= PRICE_FACTOR
         return answer

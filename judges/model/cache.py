@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from spanjudge.judges.model.chat import fingerprint
+from spanjudge.judges.model.chat import fingerprint, free
 from spanjudge.judges.protocol import Answer, Model, Question
 
 MAX_ENTRIES = 20_000
@@ -40,10 +40,8 @@ def _load(file: Path) -> Answer | None:
 
 
 def _save(file: Path, answer: Answer) -> None:
-    cost = None if answer.call.cost is None else 0.0
-    free = msgspec.structs.replace(answer.call, prompt_tokens=0, completion_tokens=0, cost=cost, latency_seconds=0.0)
     draft = file.with_suffix(f".{os.getpid()}")
     with suppress(OSError):  # A full disk must not lose an answer that was paid for.
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft.write_bytes(msgspec.json.encode(Answer(free, answer.value)))
+        draft.write_bytes(msgspec.json.encode(free(answer)))
         draft.replace(file)

@@ -117,6 +117,13 @@ def after(first: Answer, second: Answer) -> Answer:
     return msgspec.structs.replace(second, call=call)
 
 
+def free(answer: Answer) -> Answer:
+    """An answer that is used again, and so takes no more tokens, money or time."""
+    cost = None if answer.call.cost is None else 0.0
+    call = msgspec.structs.replace(answer.call, prompt_tokens=0, completion_tokens=0, cost=cost, latency_seconds=0.0)
+    return msgspec.structs.replace(answer, call=call)
+
+
 def _at(value: Any, *path: str | int) -> Any:
     try:
         for step in path:

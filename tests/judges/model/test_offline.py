@@ -39,6 +39,8 @@ async def test_a_batch_asks_what_the_client_would_and_costs_half(server, turn, t
     model = BatchReplies(SETTINGS, output, errors).for_judge(JUDGE.name)
     verdict = await JUDGE.ask(turn, model)
     assert (verdict.result, verdict.model_call.cost) == ("fail", 0.002)
+    again = await JUDGE.ask(turn, model)  # Two turns that ask the same were one request.
+    assert (again.result, again.model_call.cost, again.model_call.prompt_tokens) == ("fail", 0, 0)
     assert (await JUDGE.ask(replace(turn, answer="Another."), model)).cause == "no_batch_reply"
     assert "batch_expired" in (await JUDGE.ask(turn, BatchReplies(SETTINGS, errors).for_judge(JUDGE.name))).reason
     with pytest.raises(InputError, match="not its requests"):
