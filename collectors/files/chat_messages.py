@@ -52,6 +52,10 @@ def read_messages(messages: Any) -> list[ChatMessage]:
     return read
 
 
+def read_parts(content: Any) -> list[dict[str, Any]]:
+    return [_part(block) for block in (content if isinstance(content, list) else [content])]
+
+
 def read_tools(tools: Any) -> list[dict[str, Any]] | None:
     if tools is None:
         return None

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from spanjudge.collectors.files.chat_messages import ChatMessage, read_messages, read_tools
+from spanjudge.collectors.files.chat_messages import ChatMessage, read_messages, read_parts, read_tools
 from spanjudge.collectors.otlp.from_json import key_values
 
 _TICK_NS = 1_000_000
@@ -18,6 +18,7 @@ _TICK_NS = 1_000_000
 
 class Row(msgspec.Struct):
     messages: Any
+    system: Any = None
     tools: Any = None
     functions: Any = None
     id: str | int | float | None = None
@@ -40,6 +41,8 @@ class Transcripts:
         self._seen[content] += 1  # Two runs that went the same way are still two.
         conversation = _digest(f"{content} {self._seen[content]}")
         model = {"gen_ai.request.model": row.model, "gen_ai.tool.definitions": None if tools is None else _json(tools)}
+        if row.system and all(message.role != "system" for message in messages):  # As Anthropic's API takes it.
+            model["gen_ai.system_instructions"] = _json(read_parts(row.system))
         for start, end in pairwise([*_turn_starts(messages), len(messages)]):
             agent = {"gen_ai.conversation.id": conversation}
             if end == len(messages):  # What a row expects, it expects of its last turn.

@@ -108,6 +108,13 @@ def test_other_ways_to_write_a_call(turns, exchange):
     ]
 
 
+@pytest.mark.parametrize("system", ["The fee is $19.99.", [{"type": "text", "text": "The fee is $19.99."}]])
+def test_instructions_may_stand_beside_the_messages(turns, system):
+    [turn] = turns({"system": system, "messages": [says("user", "Fee?"), says("assistant", "$19.99")]})
+    assert turn.system_instructions == "The fee is $19.99."
+    assert turns(ROW | {"system": system})[-1].system_instructions == "Be brief."
+
+
 def test_a_call_with_no_result_is_no_failure(turns):
     [turn] = turns([says("user", "Tea?"), says("assistant", tool_calls=[call("a", "tea")])])
     assert [(made.has_result, made.failed) for made in turn.tool_calls] == [(False, False)]
