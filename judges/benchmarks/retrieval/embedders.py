@@ -73,12 +73,16 @@ def _hashed(text: str) -> list[float]:
 
 class _OpenAi:
     def __init__(self, model: str) -> None:
+        import httpx2
         import openai
 
         key = os.environ.get("OPENAI_API_KEY")
         if not key and not os.environ.get("OPENAI_BASE_URL"):
             raise InputError("the openai embedder needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own")
-        self._client = openai.OpenAI(api_key=key or "none", timeout=OPENAI_TIMEOUT_SECONDS, max_retries=4)
+        try:
+            self._client = openai.OpenAI(api_key=key or "none", timeout=OPENAI_TIMEOUT_SECONDS, max_retries=4)
+        except httpx2.InvalidURL:
+            raise InputError("OPENAI_BASE_URL is no valid address") from None
         self._model = model
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
@@ -93,6 +97,8 @@ class _OpenAi:
             reply = self._client.embeddings.create(model=self._model, input=list(texts), encoding_format="float")
             rows = sorted(reply.data, key=lambda row: row.index or 0)
             return [[float(value) for value in row.embedding] for row in rows]
+        except openai.AuthenticationError:  # Its text often quotes a part of the key.
+            raise InputError(f"{failure}: the server answered 401: it does not accept the key") from None
         except openai.OpenAIError as error:
             raise InputError(f"{failure}: {' '.join(str(error).split())[:300]}") from error
         except (AttributeError, TypeError, ValueError) as error:  # The client does not validate replies.

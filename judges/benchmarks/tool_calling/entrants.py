@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from spanjudge.collectors.errors import InputError
 
 OPENAI_URL = "https://api.openai.com/v1"
+HIGHEST_PORT = 65_535
 _SPEC = re.compile(r"(?P<name>[^,]+?)(?:@(?P<url>https?://[^,]*))?(?:,(?P<variable>.*))?")
 _URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/[!-~]*)?")
 
@@ -34,7 +35,7 @@ def _entrant(number: int, spec: str) -> Entrant:
     """Errors never quote `spec`, into which someone may have pasted a key."""
     found = _SPEC.fullmatch(spec.strip())
     default_url = (os.environ.get("OPENAI_BASE_URL", "").strip() or OPENAI_URL).rstrip("/")
-    if not found or not _URL.fullmatch(url := (found["url"] or default_url).rstrip("/")):
+    if not found or not _is_address(url := (found["url"] or default_url).rstrip("/")):
         raise InputError(f"--model {number}: expected a form like llama3@http://127.0.0.1:11434/v1, with no password")
     if re.search(r"@[\w.-]+:\d", found["name"]):
         raise InputError(f"--model {number}: the endpoint must start with http:// or https://")
@@ -50,3 +51,12 @@ def _entrant(number: int, spec: str) -> Entrant:
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"--model {number}: its key holds a character that no key has")
     return Entrant(found["name"], found["name"], url, key or "none")
+
+
+def _is_address(url: str) -> bool:
+    import httpx2  # Slow to load, and `bench retrieval` and `--help` need none of it.
+
+    try:
+        return bool(_URL.fullmatch(url)) and (httpx2.URL(url).port or 0) <= HIGHEST_PORT
+    except httpx2.InvalidURL:
+        return False

@@ -110,7 +110,8 @@ def test_examples_come_from_the_training_file(bench, pets):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        ((401, {"error": {"message": "wrong key"}}), "wrong key"),
+        ((401, {"error": {"message": "wrong key: sk-abc"}}), "401: it does not accept the key\n"),
+        ((404, {"error": {"message": "no such model"}}), "no such model"),
         ((200, {"hello": 1}), "not a list of embeddings"),
         ((200, {"data": [{"embedding": [1]}]}), "1 vectors for 2 texts"),
         ((200, {"data": [{"embedding": [1]}, {"embedding": [1, 2]}]}), "of another length"),
@@ -121,6 +122,12 @@ def test_a_broken_endpoint_is_one_clear_line(bench, pets, endpoint, reply, cause
     done = bench(pets, "--embedder", "openai")
     assert (done.code, done.err.count("\n")) == (2, 1)
     assert cause in done.err
+
+
+def test_a_bad_address_is_one_clear_line(bench, pets, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:port/v1")
+    done = bench(pets, "--embedder", "openai")
+    assert (done.code, "OPENAI_BASE_URL is no valid address" in done.err) == (2, True)
 
 
 def test_a_user_can_implement_a_benchmark(bench, tmp_path):

@@ -100,6 +100,8 @@ def test_xlam_rows(bench, model, tmp_path):
         (["m,sk-pasted"], "is not set"),
         (["m@http://user:sk-pasted@127.0.0.1:9/v1"], "no password"),
         (["m@localhost:8000"], "must start with http"),
+        (["m@http://127.0.0.1:99999/v1"], "expected a form like"),
+        (["m@http://[:::]/v1"], "expected a form like"),
         (["m", "m"], "twice"),
         (["m"], "m answered nothing"),
     ],
