@@ -31,8 +31,7 @@ def command(
     """Say why traces can't be judged. Also try the configuration, Kafka and the model."""
     if files and url:
         raise UserError("name files or give --url, not both")
-    brokers = [broker.strip() for broker in kafka.split(",")] if kafka else None
-    settings = load_settings(config, {"model": {"name": judge_model}, "kafka": {"brokers": brokers}})
+    settings = load_settings(config, {"model": {"name": judge_model}, "kafka": {"brokers": kafka}})
     panel = Panel(settings.judges, settings.model)
     probes = [Probe("configuration", True, f"{config or 'It'} loads, and so do its judges.")]
     samples = count_files(files, settings, panel) if files else fetch_counts(url) if url else None

@@ -93,7 +93,7 @@ def _turns(files: list[Path], attributes: Collection[str]) -> Iterator[Turn]:
     with progress("Judging traces", None) as advance:
         for trace in read_traces(files):
             reading = read_trace(trace, attributes)
-            if reading.skipped and not reading.turns:
+            if reading.skipped:
                 skipped[reading.skipped] += 1
             found |= bool(reading.turns)
             yield from reading.turns
