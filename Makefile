@@ -24,8 +24,10 @@ lint: .venv/tools build/typed
 docs: .venv/tools
 	$(BIN)/python tools/write_references.py
 
+# An environment of too old a Python, or one left without pip, would be reused by every later run.
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "spanjudge needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv || { rm -f $(BIN)/python*; exit 1; }
 
 .venv/product: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .

@@ -38,6 +38,8 @@ def run(*command, cwd=None):
 
 @pytest.fixture
 def repository(tmp_path):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     source = tmp_path / "source"
     for package in PACKAGES:
         shutil.copytree(ROOT / package, source / package, ignore=shutil.ignore_patterns("__pycache__"))
@@ -72,3 +74,19 @@ def test_a_wheel_built_from_a_git_url_holds_every_file_and_runs_the_main_job(rep
         run(spanjudge, "replay", "--endpoint", f"http://{daemon.http}", traces)
         assert daemon.wait_for("spanjudge_turns_total", 3) == 3
         assert daemon.get("/")[0] == 200
+
+
+@pytest.mark.parametrize(
+    ("flaw", "complaint"),
+    [
+        ("sys.version_info = (3, 9, 18)", "needs Python 3.11 or later"),
+        ("import venv; venv.EnvBuilder._setup_pip = lambda *_: sys.exit('no ensurepip')", "no ensurepip"),
+    ],
+    ids=["old", "without pip"],
+)
+def test_make_keeps_no_environment_of_an_unfit_python(tmp_path, flaw, complaint):
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; {flaw}")
+    command = ["make", "-f", ROOT / "Makefile", ".venv/bin/python", f"PYTHON=PYTHONPATH=. {sys.executable}"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode and complaint in done.stderr
+    assert not (tmp_path / ".venv/bin/python").exists()
