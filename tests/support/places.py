@@ -8,7 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 SPANJUDGE = str(Path(sys.executable).with_name("spanjudge"))
-SHARED = ROOT.parent / "shared"
+_BESIDE = ROOT.parent / "shared"  # Beside someone's clone, a folder of so common a name may hold anything.
+SHARED = _BESIDE if (_BESIDE / "traces/truth.json").exists() else ROOT / "tests/absent"
 """Other people's recordings and data sets. Tests that use them are defined only where the folder exists."""
 
 
