@@ -10,7 +10,6 @@ from deploy.generate.promql import enclose, lines, names, one_line
 FAST = Group("spanjudge-fast", 10, agent_alerts.PAGES)
 SLOW = Group("spanjudge-slow", 60, (*pipeline_alerts.PAGES, *agent_alerts.TICKETS, *pipeline_alerts.TICKETS))
 GROUPS = (FAST, SLOW)
-ALERTS = tuple(alert for group in GROUPS for alert in group.alerts)
 DATA_SOURCE = "spanjudge-prometheus"
 
 SELECTOR = re.compile(r"(spanjudge_\w+)(?:\{([^}]*)\})?")
