@@ -17,6 +17,9 @@ from spanjudge.judges.reference.expected import Allowed
 from spanjudge.judges.reference.numbers import read_number
 
 LONGEST_DATE = 50
+SHORTEST_WORD_WITH_SLIP = 6
+SHORTEST_WORD_WITH_WRONG_LETTER = 9
+"""In a shorter word a letter more, less or other too often makes another name: Johnston, Ireland."""
 
 _FLAGS = {"true": True, "false": False}
 _ADDRESS = re.compile(r"(?=.*[@/\\])\S+")
@@ -122,8 +125,28 @@ def _compare_texts(expected: str, actual: str) -> Likeness:
     our_figures, their_figures = ({token for token in tokens if token[0].isdigit()} for tokens in (ours, theirs))
     if our_figures - their_figures and their_figures - our_figures:
         return Likeness.DIFFERENT
-    # However near the spelling: the slip that makes Pheonix of Phoenix also makes Marina of Marian.
+    if len(ours) == len(theirs) and not expected.isupper():  # Capitals make a code of it, where each letter counts.
+        changed = [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]]
+        if len(changed) == 1 and _is_typo(*changed[0]):
+            return Likeness.SAME
     return Likeness.UNSURE
+
+
+def _is_typo(word: str, typed: str) -> bool:
+    """One slip inside a word. At either end it too often makes another: Mario of Maria, Marina of Marian."""
+    if len(word) < SHORTEST_WORD_WITH_SLIP or not (word + typed).isalpha():
+        return False
+    if word[0] != typed[0] or word[-1] != typed[-1]:
+        return False
+    is_long = len(word) >= SHORTEST_WORD_WITH_WRONG_LETTER
+    short, long = sorted((word, typed), key=len)
+    at = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
+    if len(short) < len(long):
+        doubled, lost_vowel = long[at] == long[at - 1], long is word and long[at] in "aeiou"
+        return short[at:] == long[at + 1 :] and (is_long or doubled or lost_vowel)
+    if short[at + 1 :] == long[at + 1 :]:
+        return is_long
+    return short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
 
 
 def _tokens(text: str) -> list[str]:

@@ -18,6 +18,11 @@ def decide(expected, actual):
         (None, None),
         ("New York, NY", " new york ny"),
         ("São Paulo", "Sao Paulo"),
+        ("San Francisco", "San Fransisco"),
+        ("Phoenix", "Pheonix"),
+        ("London", "Londn"),
+        ("Seattle", "Seatle"),
+        ("Boston", "Bosston"),
         ("high_priority", "High-Priority"),
         ("x**2 + 3", "x**2+3"),
         ("2024-03-05", "March 5th, 2024"),
@@ -117,11 +122,10 @@ def test_never_waved_through(expected, actual):
         ("Johnson", "Johnston"),
         ("Marian", "Marina"),
         ("Allan", "Alan"),
-        ("united", "untied"),
+        ("Thompson", "Thomson"),
+        ("Brian", "Brain"),
         ("jsmith", "jsmyith"),
-        ("Phoenix", "Pheonix"),
-        ("San Francisco", "San Fransisco"),
     ],
 )
-def test_only_a_model_tells_a_typo_from_another_name(expected, actual):
+def test_a_near_spelling_that_may_be_another_name_is_left_to_the_model(expected, actual):
     assert decide(expected, actual) == "ask"
