@@ -309,7 +309,7 @@ def nested(depth):
         ({"a": float("nan"), "b": float("inf"), "c": 10**5000, "d": "\ud800", "e": 86.4}, "\ud800 €86.40", "pass"),
         ({"days": 1e308}, "on May 5", "fail"),
         ({"e": 86.4}, "9" * 100_000, "fail"),
-        (nested(5000), "$77.250", "not_applicable"),
+        (nested(5000), "$99.750", "not_applicable"),
         (list(range(100_000)), "$0.125", "not_applicable"),
         ("word " * 400_000 + "ORD-48213", "ORD-48213", "pass"),
         ({}, " ".join(f"${n}.17" for n in range(1000, 30_000)), "fail"),
