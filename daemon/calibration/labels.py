@@ -1,6 +1,5 @@
 """Labels, from a file or from a running daemon, each beside the verdict that it is about."""
 
-import re
 import urllib.error
 import urllib.request
 from collections import defaultdict
@@ -11,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from spanjudge.daemon.addresses import base_url
 from spanjudge.daemon.errors import UserError
 from spanjudge.judges.reference.rows import read_rows
 from spanjudge.judges.verdict import Result
@@ -85,9 +85,7 @@ def read_labels(path: Path, verdicts: Sequence[Judged], judge: str | None) -> tu
 
 
 def fetch_labels(url: str, token: str) -> list[Labelled]:
-    url = (url if "://" in url else f"http://{url}").rstrip("/")
-    if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url):
-        raise UserError("--url must be like http://127.0.0.1:4319, with no password in it")
+    url = base_url(url, "--url", "http://127.0.0.1:4319")
     if not (token.isascii() and token.isprintable()):
         raise UserError("the token holds a character that no header can carry")
     request = urllib.request.Request(f"{url}/api/labels")

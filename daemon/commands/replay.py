@@ -1,7 +1,6 @@
 """`spanjudge replay`: sends trace files to a running daemon."""
 
 import asyncio
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ import typer
 from spanjudge.collectors.files import read_batches
 from spanjudge.collectors.otlp.batch import Signal
 from spanjudge.collectors.otlp.sender import Receipt, SendError, send
+from spanjudge.daemon.addresses import base_url
 from spanjudge.daemon.errors import UserError
 
 DEFAULT_ENDPOINT = "http://127.0.0.1:4318"
@@ -37,10 +37,7 @@ def command(
 
 def _base_url(endpoint: str) -> str:
     """Takes the address as `serve --http` does, or as an exporter's traces endpoint."""
-    url = endpoint if "://" in endpoint else f"http://{endpoint}"
-    if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url):
-        raise UserError(f"--endpoint must be like {DEFAULT_ENDPOINT}, with no password in it")
-    return url.rstrip("/").removesuffix("/v1/traces")
+    return base_url(endpoint, "--endpoint", DEFAULT_ENDPOINT).removesuffix("/v1/traces")
 
 
 def _summary(receipt: Receipt) -> str:

@@ -1,6 +1,8 @@
 import subprocess
 from importlib.metadata import version
 
+import pytest
+
 from spanjudge.daemon.cli import COMMANDS
 from tests.support.places import SPANJUDGE
 
@@ -18,3 +20,12 @@ def test_help_lists_every_command_and_shows_no_value_after_a_flag():
     assert all(f"\n  {command} " in listing for command in COMMANDS)
     options = printed("eval", "--help")
     assert "--json" in options and "<bool>" not in options
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:69855", "ftp://127.0.0.1", "http://ann:hunter2@127.0.0.1:1"])
+@pytest.mark.parametrize("command", [["doctor", "--url"], ["calibrate", "--url"], ["replay", "-", "--endpoint"]])
+def test_a_daemons_address_is_refused_unless_it_is_plain_http_on_a_real_port(command, address):
+    done = subprocess.run([SPANJUDGE, *command, address], input="", capture_output=True, text=True)
+    assert done.returncode == 2
+    assert f"{command[-1]} must be like http://127.0.0.1:" in done.stderr
+    assert "hunter2" not in done.stderr

@@ -1,0 +1,16 @@
+"""The address of a running daemon, as given to a command."""
+
+import re
+
+from spanjudge.daemon.errors import UserError
+
+_URL = re.compile(r"https?://(?:[^\s/@?#:\[\]]+|\[[0-9a-fA-F:.]+\])(?::(?P<port>[0-9]{1,5}))?(?:/[^\s?#]*)?")
+
+
+def base_url(address: str, flag: str, example: str) -> str:
+    """The scheme may be left out. The error never quotes `address`, which may hold a password."""
+    url = (address if "://" in address else f"http://{address}").rstrip("/")
+    found = _URL.fullmatch(url)
+    if not found or not 0 < int(found["port"] or 80) < 2**16:  # The resolver would wrap a larger port round.
+        raise UserError(f"{flag} must be like {example}, with no password in it")
+    return url
