@@ -37,28 +37,29 @@ class AttributeReader:
         attributes, total, short, latest = {}, 0, self._short, self._latest
         for pair in pairs:
             total += (size := len(pair))
-            if size <= _SHORT_BYTES and pair in short:
+            if size > _SHORT_BYTES:
+                key, start, end = _find_text(pair[: pair[1] + _LONG_FRAMING])
+                if end != size:
+                    key, value = _parse(pair)
+                elif key in latest and latest[key][0] == pair:
+                    value = latest[key][1]
+                else:
+                    value = pair[start:].decode()
+                    latest[key] = pair, value
+            elif pair in short:
                 key, value = short[pair]
             else:
-                framing = _SHORT_FRAMING if size <= _SHORT_BYTES else _LONG_FRAMING
-                key, start, end = _find_text(pair[: pair[1] + framing]) if size > framing else _NO_TEXT
-                if end != size:
-                    key, value = self._parse(pair)
-                elif size <= _SHORT_BYTES:
-                    key, value = short[pair] = key, pair[start:].decode()
-                elif (last := latest.get(key)) and last[0] == pair:
-                    value = last[1]
-                else:
-                    _, value = latest[key] = pair, pair[start:].decode()
+                key, start, end = _find_text(pair[: pair[1] + _SHORT_FRAMING]) if size > _SHORT_FRAMING else _NO_TEXT
+                key, value = read = (key, pair[start:].decode()) if end == size else _parse(pair)
+                if end == size or type(value) not in (list, dict):  # Those could be changed in place.
+                    short[pair] = read
             attributes[key] = value
         return attributes, total
 
-    def _parse(self, pair: bytes) -> tuple[str, Any]:
-        parsed = KeyValue.FromString(pair)
-        key, value = parsed.key, parsed.value.int_value or plain_value(parsed.value)
-        if type(value) not in (list, dict):  # Those could be changed in place, so each span has its own.
-            self._short[pair] = key, value
-        return key, value
+
+def _parse(pair: bytes) -> tuple[str, Any]:
+    parsed = KeyValue.FromString(pair)
+    return parsed.key, parsed.value.int_value or plain_value(parsed.value)
 
 
 @lru_cache(maxsize=8192)
