@@ -17,22 +17,24 @@ from spanjudge.collectors.span import Event, LogRecord, Source, Span
 
 _ERROR = trace_pb2.Status.STATUS_CODE_ERROR
 _REMOTE_PARENT = trace_pb2.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
+_WENT_WELL = b"", trace_pb2.Status(code=trace_pb2.Status.STATUS_CODE_OK).SerializeToString()
 _NO_SPAN = "0" * 16
 _EVENT_BYTES = 128
 
 
-def _request_with_raw_attributes() -> Any:
-    """OTLP's own schema, but that each attribute of a span stays as its bytes, for an `AttributeReader`."""
+def _request_with_raw_fields(*names: str) -> Any:
+    """OTLP's own schema, but that these fields of a span stay as bytes. Most repeat, and need be parsed only once."""
     modules = common_pb2, resource_pb2, trace_pb2
     files = [FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb) for module in modules]
     span = next(message for message in files[-1].message_type if message.name == "Span")
-    attributes = next(field for field in span.field if field.name == "attributes")
-    attributes.type = FieldDescriptorProto.TYPE_BYTES
-    attributes.ClearField("type_name")
+    for field in span.field:
+        if field.name in names:
+            field.type = FieldDescriptorProto.TYPE_BYTES
+            field.ClearField("type_name")
     return GetMessages(files)[trace_pb2.TracesData.DESCRIPTOR.full_name]
 
 
-_SpansRequest = _request_with_raw_attributes()
+_SpansRequest = _request_with_raw_fields("attributes", "status")
 
 
 def decode(signal: Signal, body: bytes) -> list[Span] | list[LogRecord]:
@@ -72,7 +74,7 @@ def _malformed(error: Exception) -> InputError:
 
 def _span(wire: Any, source: Source, reader: AttributeReader) -> Span:
     attributes, size = reader.read(wire.attributes[:])  # A slice is quicker to go through than the container.
-    parent_id, name, status, trace_state = wire.parent_span_id.hex(), wire.name, wire.status, wire.trace_state
+    parent_id, name, trace_state = wire.parent_span_id.hex(), wire.name, wire.trace_state
     span = Span(
         wire.trace_id.hex(),
         wire.span_id.hex(),
@@ -89,7 +91,7 @@ def _span(wire: Any, source: Source, reader: AttributeReader) -> Span:
         wire.dropped_attributes_count,
         trace_state,
     )
-    if status.code == _ERROR:
+    if wire.status not in _WENT_WELL and (status := trace_pb2.Status.FromString(wire.status)).code == _ERROR:
         span.error = bounded(status.message)
         span.size += len(span.error)
     if events := wire.events:

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from enum import StrEnum
+from operator import attrgetter
 
 import msgspec
 
+from spanjudge.collectors.dialects import may_describe
 from spanjudge.collectors.reading.labels import Labels, environment_of, service_of
 from spanjudge.collectors.reading.runs import Run, find_runs
 from spanjudge.collectors.reading.short_cut import read_plain_turn
@@ -13,6 +15,8 @@ from spanjudge.collectors.reading.tree import Tree
 from spanjudge.collectors.reading.turns import TurnReader
 from spanjudge.collectors.span import Trace
 from spanjudge.collectors.turn import Turn
+
+_span_id = attrgetter("span_id")
 
 
 class Skip(StrEnum):
@@ -36,6 +40,8 @@ class Reading(msgspec.Struct, gc=False):
 
 def read_trace(trace: Trace, keep: Collection[str] = ()) -> Reading:
     """`keep` names the span and resource attributes to copy into `Turn.attributes`."""
+    if trace.spans and not any(map(may_describe, trace.spans.values())):
+        return _skipped(trace, Skip.NO_AGENT_SPANS)
     if (turn := read_plain_turn(trace, keep)) is not None:
         return Reading([turn], None, turn.service, turn.environment)
     return read_any_trace(trace, keep)
@@ -60,8 +66,7 @@ def read_any_trace(trace: Trace, keep: Collection[str] = ()) -> Reading:
 
 
 def _skipped(trace: Trace, reason: Skip) -> Reading:
-    records = trace.spans.values() or trace.logs
-    first = min(records, key=lambda record: record.span_id, default=None)
+    first = trace.spans[min(trace.spans)] if trace.spans else min(trace.logs, key=_span_id, default=None)
     if first is None:
         return Reading([], reason.value)
     return Reading([], reason.value, service_of(first.source), environment_of(first.source))
