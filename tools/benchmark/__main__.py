@@ -8,6 +8,8 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from tests.support.kafka import Broker
@@ -17,7 +19,7 @@ from tools.benchmark.load import Load
 from tools.benchmark.rig import Cost, rig
 
 SPANS = 100_000
-ROUNDS = 3
+ROUNDS = 5
 USUAL = Load()
 
 
@@ -30,27 +32,35 @@ def p99(values: list[float]) -> float:
 
 
 def cost_of(load: Load, spans: int = SPANS, broker: Broker | None = None) -> Cost:
-    """The middle one of a few fresh daemons."""
-    costs = []
-    for _ in range(ROUNDS):
-        with rig(kafka=broker.settings(partitions=6) if broker else {}) as daemon:
-            daemon.run(load, 20 * load.traces_per_batch * load.spans_per_trace)
-            costs.append(daemon.run(load, spans))
-    return sorted(costs, key=lambda cost: cost.rate)[ROUNDS // 2]
+    with rig(kafka=broker.settings(partitions=6) if broker else {}) as daemon:
+        daemon.run(load, 20 * load.traces_per_batch * load.spans_per_trace)
+        return daemon.run(load, spans)
 
 
-def describe(cost: Cost) -> str:
-    return f"{cost.rate:,.0f} spans a CPU-second, of {cost.sent_bytes / cost.spans / 1000:.1f} KB"
+def compare(runs: dict[str, Callable[[], Cost]]) -> None:
+    """A shared machine's speed drifts, so the loads take turns, and each is compared with the first in its round."""
+    rounds = [{what: run() for what, run in runs.items()} for _ in range(ROUNDS)]
+    usual = next(iter(runs))
+    for what in runs:
+        rate = statistics.median(costs[what].rate for costs in rounds)
+        ratios = sorted(costs[usual].rate / costs[what].rate for costs in rounds)
+        kilobytes = rounds[0][what].sent_bytes / rounds[0][what].spans / 1000
+        relative = f"{statistics.median(ratios):.2f} × the cost ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+        row(f"{what}, {kilobytes:.1f} KB a span", f"{rate:,.0f} spans a CPU-second, {relative}")
 
 
 def throughput() -> None:
-    row("GenAI, batches of 510 spans", describe(cost_of(USUAL)))
-    row("OpenInference", describe(cost_of(Load(dialect="openinference"))))
-    row("Batches of 30 spans", describe(cost_of(Load(traces_per_batch=5), SPANS // 2)))
-    row("Batches of 6 spans, one trace", describe(cost_of(Load(traces_per_batch=1), SPANS // 8)))
-    row("Ten times the calls in a turn", describe(cost_of(Load(calls=20, traces_per_batch=12), SPANS // 2)))
-    row("Ten times the agents", describe(cost_of(Load(agents=30))))
-    row("Spans of no agent", describe(cost_of(Load(dialect="none"), 2 * SPANS)))
+    compare(
+        {
+            "GenAI, batches of 510 spans": partial(cost_of, USUAL),
+            "Spans of no agent": partial(cost_of, Load(dialect="none"), 2 * SPANS),
+            "Ten times the agents": partial(cost_of, Load(agents=30)),
+            "Ten times the calls in a turn": partial(cost_of, Load(calls=20, traces_per_batch=12), SPANS // 2),
+            "OpenInference": partial(cost_of, Load(dialect="openinference"), SPANS // 2),
+            "Batches of 30 spans": partial(cost_of, Load(traces_per_batch=5), SPANS // 2),
+            "Batches of 6 spans, one trace": partial(cost_of, Load(traces_per_batch=1), SPANS // 8),
+        }
+    )
 
 
 def kafka() -> None:
@@ -58,7 +68,8 @@ def kafka() -> None:
         broker = Broker(Path(folder))
         try:
             broker.start()
-            row("Through Kafka, the broker's CPU left out", describe(cost_of(USUAL, broker=broker)))
+            through_kafka = partial(cost_of, USUAL, broker=broker)
+            compare({"Embedded": partial(cost_of, USUAL), "Through Kafka, the broker's CPU left out": through_kafka})
         finally:
             broker.kill()
 
