@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from pydantic_core import SchemaValidator, core_schema
+
 View = Literal["lower", "digits", "words"]
 """In lower case; with each digit as 0 and no separators; with each character of a word as w."""
 
@@ -18,8 +20,8 @@ _NOT_DIGIT = re.compile(r"[^0-9]")
 class Rule:
     kind: str
     pattern: re.Pattern[str]
-    signs: tuple[str, ...] = ("",)
-    """A pattern is slow beside a plain search, so it runs only where one of these stands in its `view` of the text."""
+    has_sign: Callable[[str], bool] = lambda _: True
+    """A pattern is slow, so it runs only where its `view` of the text holds a sign of it."""
     view: View = "lower"
     accepts: Callable[[str], object] = bool
     by_label: bool = False
@@ -29,18 +31,11 @@ class Rule:
 def likely(rules: Iterable[Rule], text: bytes) -> list[Rule]:
     """The rules that might match somewhere in `text`."""
     views = {
-        "lower": text.lower().replace(b"otel", b"").decode("latin-1"),  # A hotel is no sign of a telephone.
+        "lower": text.lower().decode("latin-1"),
         "digits": text.translate(_DIGITS_TO_ZERO, b" .-()/\xc2\xa0").decode("latin-1"),
         "words": text.translate(_WORDS_TO_W).decode("latin-1"),
     }
-    found = []
-    for rule in rules:
-        view = views[rule.view]
-        for sign in rule.signs:
-            if sign in view:
-                found.append(rule)
-                break
-    return found
+    return [rule for rule in rules if rule.has_sign(views[rule.view])]
 
 
 def identity(kind: str, value: str) -> str:
@@ -153,12 +148,14 @@ _LABELLED_PHONE = (
     rf"(?i)(?:{_PHONE_LABEL}|\b(?:call|text|reach) (?:me|us|him|her|them) (?:at|on))"
     rf"""(?: is)?[\\"'.:= ]{{1,6}}(?P<value>{_LOOSE_PHONE.pattern})"""
 )
-_PHONE_SIGNS = "phone|mobile|tel|cell|fax|whatsapp|msisdn| me | us | him | her | them "
+_PHONE_SIGNS = "phone|mobile|[^o]tel|cell|fax|whatsapp|msisdn| me | us | him | her | them "  # But no hotel.
 
 
 def _rule(kind: str, pattern: str, signs: str, view: View = "lower", accepts: Callable[[str], object] = bool) -> Rule:
     compiled = re.compile(pattern, re.ASCII)
-    return Rule(kind, compiled, tuple(signs.split("|")), view, accepts, "value" in compiled.groupindex)
+    # Pydantic's patterns are Rust's, which find any of many words twenty times quicker than Python does.
+    has_sign = SchemaValidator(core_schema.str_schema(pattern=signs)).isinstance_python
+    return Rule(kind, compiled, has_sign, view, accepts, "value" in compiled.groupindex)
 
 
 RULES = (
@@ -171,7 +168,7 @@ RULES = (
     _rule("EMAIL", _EMAIL, "@|%40"),
     _rule("CARD", _CARD, "0" * 13, "digits", _is_card),
     _rule("CARD", _LONG_CARD, "0" * 19, "digits", _is_card),
-    _rule("PHONE", _INTERNATIONAL_PHONE, "+" + "0" * 8, "digits", _is_phone),
+    _rule("PHONE", _INTERNATIONAL_PHONE, r"\+" + "0" * 8, "digits", _is_phone),
     _rule("PHONE", _NATIONAL_PHONE, "0" * 10, "digits", lambda number: len(_NOT_DIGIT.sub("", number)) >= 10),
     _rule("PHONE", _LABELLED_PHONE, _PHONE_SIGNS, accepts=_is_phone),
 )
