@@ -4,7 +4,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from spanjudge.daemon.errors import UserError
@@ -69,7 +69,8 @@ class LogFile:
 
     def append(self, packed: Sequence[tuple[Topic, bytes]]) -> tuple[float, list[int]]:
         """Returns when the values were taken, and their offsets."""
-        with self._transaction():
+        # One statement is its own transaction, and each further one would wait for the interpreter's lock again.
+        with self._transaction() if len(packed) > 1 else nullcontext():
             now = time.time()
             return now, [self._insert(topic, now, value) for topic, value in packed]
 
