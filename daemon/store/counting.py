@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -145,6 +146,7 @@ class Counting:
             self._tallies[*rated, measure][start] += more
 
 
+@lru_cache(maxsize=20_000)  # Some 65 for each agent, and every fold writes them all.
 def _labels(key: _Key) -> str:
     metric, subject, given = key.metric, key.subject, iter(key.labels)
     own = Subject.__struct_fields__ if subject else ()
