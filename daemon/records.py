@@ -11,7 +11,7 @@ All but OTLP is JSON. The log compresses each record and marks it with the forma
 import json
 import re
 from enum import Enum
-from functools import lru_cache
+from functools import cache
 from typing import Any, Literal
 
 import msgspec
@@ -204,22 +204,24 @@ def _mended(value: Any) -> Any:
 
 
 class _SkimmedReport(Report):
+    """A report as it is decoded. `decode_entries` puts the values in place of these two."""
+
     subject: msgspec.Raw  # type: ignore[assignment]
     outcomes: msgspec.Raw  # type: ignore[assignment]
 
 
 _skim_entries = msgspec.json.Decoder(list[_SkimmedReport | Skip | Label]).decode
-_decode_subject = lru_cache(maxsize=1024)(msgspec.json.Decoder(Subject).decode)
-_decode_outcomes = lru_cache(maxsize=1024)(msgspec.json.Decoder(tuple[Outcome, ...]).decode)
+_decode_subject = msgspec.json.Decoder(Subject).decode
+_decode_outcomes = msgspec.json.Decoder(tuple[Outcome, ...]).decode
 
 
 def decode_entries(value: bytes) -> list[Entry]:
     """Most reports repeat another's subject and outcomes. Decoded once, those are also quicker to count."""
     entries: list[Any] = _skim_entries(value)
+    subject, outcomes = cache(_decode_subject), cache(_decode_outcomes)
     for entry in entries:
         if type(entry) not in (Skip, Label):
-            entry.subject = _decode_subject(bytes(entry.subject))
-            entry.outcomes = _decode_outcomes(bytes(entry.outcomes))
+            entry.subject, entry.outcomes = subject(bytes(entry.subject)), outcomes(bytes(entry.outcomes))
     return entries
 
 
