@@ -4,6 +4,8 @@ import re
 
 from spanjudge.daemon.errors import UserError
 
+DEFAULT_WEB_URL = "http://127.0.0.1:4319"
+
 _URL = re.compile(r"https?://(?:[^\s/@?#:\[\]]+|\[[0-9a-fA-F:.]+\])(?::(?P<port>[0-9]{1,5}))?(?:/[^\s?#]*)?")
 
 

@@ -51,7 +51,7 @@ class AttributeReader:
             else:
                 key, start, end = _find_text(pair[: pair[1] + _SHORT_FRAMING]) if size > _SHORT_FRAMING else _NO_TEXT
                 key, value = read = (key, pair[start:].decode()) if end == size else _parse(pair)
-                if end == size or type(value) not in (list, dict):  # Those could be changed in place.
+                if type(value) not in (list, dict):  # Those could be changed in place, so each span has its own.
                     short[pair] = read
             attributes[key] = value
         return attributes, total

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from spanjudge.daemon.addresses import base_url
+from spanjudge.daemon.addresses import DEFAULT_WEB_URL, base_url
 from spanjudge.daemon.errors import UserError
 from spanjudge.judges.reference.rows import read_rows
 from spanjudge.judges.verdict import Result
@@ -85,7 +85,7 @@ def read_labels(path: Path, verdicts: Sequence[Judged], judge: str | None) -> tu
 
 
 def fetch_labels(url: str, token: str) -> list[Labelled]:
-    url = base_url(url, "--url", "http://127.0.0.1:4319")
+    url = base_url(url, "--url", DEFAULT_WEB_URL)
     if not (token.isascii() and token.isprintable()):
         raise UserError("the token holds a character that no header can carry")
     request = urllib.request.Request(f"{url}/api/labels")

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
+from spanjudge.daemon.addresses import DEFAULT_WEB_URL
 from spanjudge.daemon.calibration.comparison import compare
 from spanjudge.daemon.calibration.labels import fetch_labels, read_labels, read_verdicts
 from spanjudge.daemon.errors import UserError
 from spanjudge.daemon.terminal import escaped, note
-
-DEFAULT_URL = "http://127.0.0.1:4319"
 
 
 def command(
@@ -27,7 +26,7 @@ def command(
         ),
     ] = None,
     judge: Annotated[str | None, typer.Option(metavar="NAME", help="Only this judge.")] = None,
-    url: Annotated[str, typer.Option("--url", metavar="URL", help="The daemon's --web address.")] = DEFAULT_URL,
+    url: Annotated[str, typer.Option("--url", metavar="URL", help="The daemon's --web address.")] = DEFAULT_WEB_URL,
     token: Annotated[str, typer.Option(envvar="SPANJUDGE_TOKEN", help="One of the page's tokens.")] = "",
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
 ) -> None:

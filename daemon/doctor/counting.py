@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from spanjudge.collectors.files import read_traces
 from spanjudge.collectors.reading import read_trace
 from spanjudge.collectors.turn import Turn
-from spanjudge.daemon.addresses import base_url
+from spanjudge.daemon.addresses import DEFAULT_WEB_URL, base_url
 from spanjudge.daemon.config import Settings
 from spanjudge.daemon.errors import UserError
 from spanjudge.daemon.metrics import catalog
@@ -65,7 +65,7 @@ def _turn_counts(turn: Turn, panel: Panel, asking: list[ModelJudge]) -> Iterator
 
 def fetch_counts(url: str) -> list[Sample]:
     """`url` is the daemon's web address."""
-    address = base_url(url, "--url", "http://127.0.0.1:4319").removesuffix("/metrics") + "/metrics"
+    address = base_url(url, "--url", DEFAULT_WEB_URL).removesuffix("/metrics") + "/metrics"
     known = {metric.name: metric for metric in (*catalog.STORED, *catalog.LIVE)}
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:

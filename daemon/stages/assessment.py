@@ -81,7 +81,7 @@ class Assessor:
         _, panel, _, attributes = self._context.current
         try:
             reading = read_trace(job.trace, attributes)
-            if reading.skipped and not reading.turns:
+            if reading.skipped:
                 self._skips[reading.service, reading.environment, reading.skipped] += 1
             return [panel.with_references(turn) for turn in reading.turns] if panel.reference_file else reading.turns
         except Exception as error:
