@@ -83,8 +83,9 @@ class References:
         if not turn.answers_user:  # A sub-agent bears its case's id, and may be asked the user's very words.
             return None
         case_id = turn.case.id if turn.case else None
-        if case_id in self._by_id:
-            return self._by_id[case_id]
+        # A data frame with a gap in a column writes its 7 as 7.0.
+        if case_id and (reference := self._by_id.get(case_id) or self._by_id.get(f"{case_id}.0")):
+            return reference
         if not (self._by_input and turn.user_input):
             return None
         found = self._by_input.get(_plain(turn.user_input), [])

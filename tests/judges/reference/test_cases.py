@@ -131,3 +131,11 @@ def test_a_malformed_cell_is_left_for_its_judge(tmp_path):
 def test_a_bad_file_is_refused_with_its_place(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.jsonl", '{"id": 7.0, "answer": "no"}'), ("a.csv", "id,answer\n7.0,no")]
+)
+@pytest.mark.parametrize("case_id", ["7", "7.0"])
+def test_a_whole_id_that_a_data_frame_wrote_as_a_float_finds_its_turn(tmp_path, name, content, case_id):
+    assert load(tmp_path, name, content).attach(asked(id=case_id)).case == Case(id=case_id, expected_answer="no")
