@@ -7,10 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 
 from spanjudge.daemon.cli.addresses import DEFAULT_WEB_URL, base_url, page_token
+from spanjudge.daemon.config.settings import is_loopback
 from spanjudge.daemon.errors import UserError
 from spanjudge.judges.rows import read_rows
 from spanjudge.judges.verdict import Result
@@ -91,7 +93,9 @@ def fetch_labels(url: str, token: str) -> list[Labelled]:
     if token:
         request.add_unredirected_header("Authorization", f"Bearer {token}")
     try:
-        with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as response:
+        # To a proxy, a loopback address means its own machine, and it would be shown the token.
+        proxies = urllib.request.ProxyHandler({} if is_loopback(urlsplit(url).hostname or "") else None)
+        with urllib.request.build_opener(proxies).open(request, timeout=TIMEOUT_SECONDS) as response:
             return msgspec.json.decode(response.read(), type=_Served).labels
     except urllib.error.HTTPError as error:
         cure = (

@@ -140,3 +140,9 @@ def test_a_daemon_that_is_locked_or_absent_gets_advice(page):
         command(url=page)
     with pytest.raises(UserError, match="no daemon answers"):
         command(url=f"127.0.0.1:{free_port()}")
+
+
+def test_a_daemon_on_this_machine_is_not_asked_through_a_proxy(page, calibrate, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    assert [report["source"] for report in calibrate(url=page, token="open")] == ["page", "review"]
