@@ -1,6 +1,7 @@
 """What a server's error means: trouble with this one request, or with the model for every request."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from spanjudge.judges.protocol import ModelUnavailable
@@ -18,6 +19,7 @@ _BAD_SETUP = re.compile(r"api.key|api.version|model_not_found|(invalid|unknown) 
 _LIMIT_REACHED = re.compile(r"(output limit|max_\w*tokens) (was |has been )?reached", re.IGNORECASE)
 _LIMIT = re.compile(r"max_(completion_|output_|new_)?tokens")
 _FORMAT = re.compile(r"response.format|json.(schema|object|mode)|structured.output", re.IGNORECASE)
+_KEY_SHAPED = re.compile(r"\bsk-[\w*.-]+|Bearer \S+")
 
 REPLY_CUT = "the reply was cut off; raise model.max_reply_tokens"
 
@@ -65,3 +67,10 @@ def refused_feature(body: dict[str, Any], error: Rejected) -> str | None:
     if "response_format" in body and _FORMAT.search(str(error)):
         return str(body["response_format"]["type"])
     return None
+
+
+def without_keys(text: str, keys: Iterable[str]) -> str:
+    for key in filter(None, keys):
+        # A dummy key such as "x" must not eat the letters of other words.
+        text = text.replace(key, "[key]") if len(key) >= 8 else re.sub(rf"\b{re.escape(key)}\b", "[key]", text)
+    return _KEY_SHAPED.sub("[key]", text)

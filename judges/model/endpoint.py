@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +12,7 @@ from typing import Any
 import httpx2
 import openai
 
-from spanjudge.judges.model.complaints import explain
+from spanjudge.judges.model.complaints import explain, without_keys
 from spanjudge.judges.model.entra import EntraTokens
 from spanjudge.judges.model.fencing import encodable
 from spanjudge.judges.protocol import ModelUnavailable
@@ -22,8 +21,6 @@ AZURE_API_VERSION = "2025-04-01-preview"
 """The last dated one. The stable 2024-10-21 refuses reasoning models."""
 MAX_RETRY_AFTER_SECONDS = 3_600
 KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "AZURE_CLIENT_SECRET")
-
-_KEY_SHAPED = re.compile(r"\bsk-[\w*.-]+|Bearer \S+")
 
 
 class Endpoint:
@@ -116,10 +113,7 @@ def _tidy(text: str) -> str:
 
 
 def _without_keys(text: str) -> str:
-    for key in filter(None, map(_variable, KEY_VARIABLES)):
-        # A dummy key such as "x" must not eat the letters of other words.
-        text = text.replace(key, "[key]") if len(key) >= 8 else re.sub(rf"\b{re.escape(key)}\b", "[key]", text)
-    return _KEY_SHAPED.sub("[key]", text)
+    return without_keys(text, map(_variable, KEY_VARIABLES))
 
 
 def _root_cause(error: BaseException) -> str:

@@ -5,7 +5,6 @@ import statistics
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 import typer
 
 from spanjudge.daemon.cli.evaluation import report
@@ -76,9 +75,7 @@ def command(
 
 
 def _trial(attempt: "Attempt", panel: Panel) -> Trial:
-    if attempt.error is None:
-        return Trial(attempt.turn, attempt.problem.id, values_of(attempt.turn, ["model"]), *panel.judge(attempt.turn))
-    errors = [
-        msgspec.structs.replace(attempt.error, judge=each.name, version=each.version) for each in panel.references
-    ]
-    return Trial(attempt.turn, attempt.problem.id, values_of(attempt.turn, ["model"]), errors)
+    turn, case, values = attempt.turn, attempt.problem.id, values_of(attempt.turn, ["model"])
+    if error := attempt.error:
+        return Trial(turn, case, values, [panel.error(judge, error.cause, error.reason) for judge in panel.references])
+    return Trial(turn, case, values, *panel.judge(turn))

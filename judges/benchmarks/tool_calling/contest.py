@@ -16,6 +16,7 @@ from spanjudge.collectors.turn import Case, ToolCall, ToolDefinition, Turn
 from spanjudge.judges.benchmarks.tool_calling.datasets import Problem
 from spanjudge.judges.benchmarks.tool_calling.entrants import Entrant
 from spanjudge.judges.checks.wording import excerpt
+from spanjudge.judges.model.complaints import without_keys
 from spanjudge.judges.verdict import Verdict
 
 LONGEST_TOOL_NAME = 64
@@ -70,7 +71,8 @@ async def hold_contest(
 
     attempts = {}
     for entrant in entrants:
-        async with openai.AsyncOpenAI(base_url=entrant.url, api_key=entrant.key, timeout=timeout_seconds) as client:
+        key = entrant.key or "none"  # The library insists on one.
+        async with openai.AsyncOpenAI(base_url=entrant.url, api_key=key, timeout=timeout_seconds) as client:
             contestant = _Contestant(entrant, client, timeout_seconds)
             attempts[entrant.label] = await asyncio.gather(*(ask(contestant, problem) for problem in problems))
     return attempts
@@ -104,8 +106,9 @@ class _Contestant:
 
     def _refusal(self, refusal: openai.APIStatusError) -> Verdict:
         status = refusal.status_code
-        # The text of a 401 often quotes a part of the key.
-        said = "the key is not accepted" if status == 401 else refusal.response.text.replace(self._entrant.key, "[key]")
+        said = without_keys(refusal.response.text, [self._entrant.key])
+        if status == 401:  # Its text often quotes a part of the key.
+            said = "the key is not accepted"
         cause = "server_error" if status >= 500 else "rate_limited" if status == 429 else "refused"
         return Verdict.error(cause, f"The server answered {status}: {excerpt(said)}")
 
@@ -124,7 +127,10 @@ class _Contestant:
 
     async def _complete(self, problem: Problem, offered: dict[str, ToolDefinition]) -> _Message:
         tools = [
-            {"type": "function", "function": msgspec.structs.asdict(tool) | {"name": name}}
+            {
+                "type": "function",
+                "function": {"name": name, "description": tool.description, "parameters": tool.parameters},
+            }
             for name, tool in offered.items()
         ]
         request: dict[str, Any] = {

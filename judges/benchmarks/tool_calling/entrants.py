@@ -20,6 +20,7 @@ class Entrant:
     model: str
     url: str
     key: str = field(repr=False)
+    """Empty for a server that needs none."""
 
 
 def parse_entrants(specs: Sequence[str]) -> list[Entrant]:
@@ -50,7 +51,7 @@ def _entrant(number: int, spec: str) -> Entrant:
         raise InputError(f"--model {number}: set OPENAI_API_KEY, or give an endpoint as NAME@URL")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"--model {number}: its key holds a character that no key has")
-    return Entrant(found["name"], found["name"], url, key or "none")
+    return Entrant(found["name"], found["name"], url, key)
 
 
 def _is_address(url: str) -> bool:

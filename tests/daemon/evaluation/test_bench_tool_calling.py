@@ -110,3 +110,26 @@ def test_a_bad_model_is_refused_without_quoting_a_key(bench, model, models, said
     model.answer = lambda body: failure(401, "Incorrect key: sk-pasted")
     run = bench(*(f"--model={spec}" for spec in models))
     assert (run.code, said in run.err, "sk-pasted" in run.out + run.err) == (2, True, False)
+
+
+def test_a_tool_is_offered_with_the_fields_of_the_api_alone(bench, model):
+    model.answer = first_tool(n=5)
+    bench("--model", "m", "--limit", 1)
+    assert list(model.requests[0]["tools"][0]["function"]) == ["name", "description", "parameters"]
+
+
+def test_an_error_bears_the_same_version_as_a_verdict(bench, model):
+    model.script(calling("math_factorial_2", n=5), failure(404))
+    run = bench("--model", "m", "--judge-model", "j", "--limit", 2, "--concurrency", 1, "--json")
+    passed, refused = (each for each in run.verdicts if each["judge"] == "tool_argument_values")
+    assert (passed["result"], refused["result"], refused["version"]) == ("pass", "error", passed["version"])
+
+
+@pytest.mark.parametrize(
+    ("key", "shown"),
+    [("", "none of max_tokens, a-secret-key"), ("x", "none of max_tokens, a-secret-key"), ("a-secret-key", ", [key]")],
+)
+def test_a_refusal_loses_the_key_and_no_other_word(bench, model, monkeypatch, key, shown):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    model.answer = lambda body: failure(400, "none of max_tokens, a-secret-key")
+    assert shown in bench("--model", "m", "--limit", 1, "--json").verdicts[0]["reason"]
