@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from spanjudge.judges.model.complaints import REPLY_CUT
 from spanjudge.judges.model.fencing import encodable
 from spanjudge.judges.model.fitting import count_tokens
 from spanjudge.judges.model.replies import NoAnswer, read_answer
+from spanjudge.judges.model.server_errors import REPLY_CUT
 from spanjudge.judges.model.settings import Price
 from spanjudge.judges.protocol import Answer, Question
 from spanjudge.judges.verdict import ModelCall

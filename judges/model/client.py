@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 from spanjudge.judges.model import chat
-from spanjudge.judges.model.complaints import Rejected, refused_feature
 from spanjudge.judges.model.fitting import count_tokens
+from spanjudge.judges.model.server_errors import Rejected, refused_feature
 from spanjudge.judges.model.settings import ModelSettings
 from spanjudge.judges.model.truncation import prompt_was_cut
 from spanjudge.judges.protocol import Answer, Model, ModelUnavailable, Question

@@ -12,9 +12,9 @@ from typing import Any
 import httpx2
 import openai
 
-from spanjudge.judges.model.complaints import explain, without_keys
 from spanjudge.judges.model.entra import EntraTokens
 from spanjudge.judges.model.fencing import encodable
+from spanjudge.judges.model.server_errors import explain, without_keys
 from spanjudge.judges.protocol import ModelUnavailable
 
 AZURE_API_VERSION = "2025-04-01-preview"

@@ -15,12 +15,12 @@ from spanjudge.daemon.cli.evaluation.judging import Trial
 from spanjudge.daemon.cli.terminal import note, progress
 from spanjudge.daemon.config import load_settings
 from spanjudge.daemon.errors import UserError
+from spanjudge.judges.benchmarks.tool_calling.candidates import parse_candidates
 from spanjudge.judges.benchmarks.tool_calling.datasets import read_problems
-from spanjudge.judges.benchmarks.tool_calling.entrants import parse_entrants
 from spanjudge.judges.panel import Panel
 
 if TYPE_CHECKING:
-    from spanjudge.judges.benchmarks.tool_calling.contest import Attempt
+    from spanjudge.judges.benchmarks.tool_calling.attempts import Attempt
 
 CASCADE = ("tool_name", "tool_argument_keys", "tool_argument_values")
 
@@ -48,25 +48,25 @@ def command(
     summary: report.SummaryOption = None,
 ) -> None:
     """Compare the calls that models ask for. They get a data set's questions and tools, and no tool is run."""
-    from spanjudge.judges.benchmarks.tool_calling.contest import hold_contest  # Imports `openai`, which is slow.
+    from spanjudge.judges.benchmarks.tool_calling.attempts import attempt_all  # Imports `openai`, which is slow.
 
-    entrants, problems = parse_entrants(model), read_problems(data, limit)
+    candidates, problems = parse_candidates(model), read_problems(data, limit)
     settings = load_settings(config, {"model": {"name": judge_model}})
     panel = Panel(settings.judges, settings.model, only=CASCADE)
     gate = Floors.parse(fail_under or (), CASCADE, CASCADE, [])
     results = report.Report(settings, "model", gate, as_json, csv, junit, summary)
 
-    with progress("Asking the models", len(entrants) * len(problems)) as advance:
-        contest = asyncio.run(hold_contest(entrants, problems, timeout, concurrency, advance))
-    trials = [_trial(attempt, panel) for attempts in contest.values() for attempt in attempts]
+    with progress("Asking the models", len(candidates) * len(problems)) as advance:
+        by_model = asyncio.run(attempt_all(candidates, problems, timeout, concurrency, advance))
+    trials = [_trial(attempt, panel) for attempts in by_model.values() for attempt in attempts]
     asyncio.run(ask_live(trials, panel, settings, concurrency))
     met = results.publish(trials)
 
-    for label, attempts in contest.items():
+    for label, attempts in by_model.items():
         seconds = [attempt.seconds for attempt in attempts if attempt.error is None]
         speed = f", in a median of {statistics.median(seconds):.2f} s" if seconds else ""
         note(f"{label} answered {len(seconds):,} of {len(attempts):,}{speed}.")
-    for label, attempts in contest.items():
+    for label, attempts in by_model.items():
         errors = [attempt.error for attempt in attempts if attempt.error and attempt.error.cause != "timeout"]
         if len(errors) == len(attempts):
             raise UserError(f"{label} answered nothing: check its name, address and key")

@@ -25,7 +25,7 @@ LOST_IN_A_ROW = 3
 """One question that is never answered may be at fault itself. This many are an outage."""
 
 
-class PatientModel:
+class RetryingModel:
     """Waits out an outage for a while, and stops asking once it is clear that the model is gone."""
 
     def __init__(self, model: Model) -> None:
@@ -36,7 +36,7 @@ class PatientModel:
     async def ask(self, question: Question) -> Answer:
         if len(self._lost) < LOST_IN_A_ROW:
             try:
-                answer = await self._persist(question)
+                answer = await self._retry(question)
             except ModelUnavailable as error:
                 self._lost.append(error)
             else:
@@ -44,7 +44,7 @@ class PatientModel:
                 return answer
         return unanswered(self.name, question, self._lost[-1].cause, str(self._lost[-1]))
 
-    async def _persist(self, question: Question) -> Answer:
+    async def _retry(self, question: Question) -> Answer:
         pause, first_failure = FIRST_PAUSE_SECONDS, math.inf
         while True:
             try:
@@ -67,8 +67,8 @@ async def ask_live(
         def model_for(judge: str) -> Model:
             model = models.for_judge(judge)
             if model.name not in guarded:
-                patient = PatientModel(model)
-                guarded[model.name] = CachedModel(patient, _cache_folder(settings)) if cache else patient
+                retrying = RetryingModel(model)
+                guarded[model.name] = CachedModel(retrying, _cache_folder(settings)) if cache else retrying
             return guarded[model.name]
 
         await ask_with(model_for, trials, panel, settings, concurrency)

@@ -15,7 +15,7 @@ _URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?:/[!-~]
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Candidate:
     label: str
     model: str
     url: str
@@ -23,16 +23,18 @@ class Entrant:
     """Empty for a server that needs none."""
 
 
-def parse_entrants(specs: Sequence[str]) -> list[Entrant]:
-    entrants = [_entrant(number, spec) for number, spec in enumerate(specs, 1)]
-    names = Counter(entrant.model for entrant in entrants)
-    labelled = [replace(each, label=f"{each.model}@{each.url}") if names[each.model] > 1 else each for each in entrants]
-    if len({entrant.label for entrant in labelled}) < len(labelled):
+def parse_candidates(specs: Sequence[str]) -> list[Candidate]:
+    candidates = [_candidate(number, spec) for number, spec in enumerate(specs, 1)]
+    names = Counter(candidate.model for candidate in candidates)
+    labelled = [
+        replace(each, label=f"{each.model}@{each.url}") if names[each.model] > 1 else each for each in candidates
+    ]
+    if len({candidate.label for candidate in labelled}) < len(labelled):
         raise InputError("--model names the same model at the same endpoint twice")
     return labelled
 
 
-def _entrant(number: int, spec: str) -> Entrant:
+def _candidate(number: int, spec: str) -> Candidate:
     """Errors never quote `spec`, into which someone may have pasted a key."""
     found = _SPEC.fullmatch(spec.strip())
     default_url = (os.environ.get("OPENAI_BASE_URL", "").strip() or OPENAI_URL).rstrip("/")
@@ -51,7 +53,7 @@ def _entrant(number: int, spec: str) -> Entrant:
         raise InputError(f"--model {number}: set OPENAI_API_KEY, or give an endpoint as NAME@URL")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"--model {number}: its key holds a character that no key has")
-    return Entrant(found["name"], found["name"], url, key)
+    return Candidate(found["name"], found["name"], url, key)
 
 
 def _is_address(url: str) -> bool:

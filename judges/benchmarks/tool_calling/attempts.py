@@ -13,10 +13,10 @@ import msgspec
 import openai
 
 from spanjudge.collectors.turn import Case, ToolCall, ToolDefinition, Turn
+from spanjudge.judges.benchmarks.tool_calling.candidates import Candidate
 from spanjudge.judges.benchmarks.tool_calling.datasets import Problem
-from spanjudge.judges.benchmarks.tool_calling.entrants import Entrant
 from spanjudge.judges.checks.wording import excerpt
-from spanjudge.judges.model.complaints import without_keys
+from spanjudge.judges.model.server_errors import without_keys
 from spanjudge.judges.verdict import Verdict
 
 LONGEST_TOOL_NAME = 64
@@ -53,34 +53,34 @@ class Attempt:
     """Why the model gave no reply. That is no wrong answer."""
 
 
-async def hold_contest(
-    entrants: Sequence[Entrant],
+async def attempt_all(
+    candidates: Sequence[Candidate],
     problems: Sequence[Problem],
     timeout_seconds: float,
     concurrency: int,
     advance: Callable[[], None],
 ) -> dict[str, list[Attempt]]:
-    """Each entrant's attempts, by its label. They take turns, so that two on one server don't slow each other."""
+    """Each candidate's attempts, by its label. They take turns, so that two on one server don't slow each other."""
     slots = asyncio.Semaphore(concurrency)
 
-    async def ask(contestant: _Contestant, problem: Problem) -> Attempt:
+    async def ask(caller: _Caller, problem: Problem) -> Attempt:
         async with slots:
-            attempt = await contestant.attempt(problem)
+            attempt = await caller.attempt(problem)
         advance()
         return attempt
 
     attempts = {}
-    for entrant in entrants:
-        key = entrant.key or "none"  # The library insists on one.
-        async with openai.AsyncOpenAI(base_url=entrant.url, api_key=key, timeout=timeout_seconds) as client:
-            contestant = _Contestant(entrant, client, timeout_seconds)
-            attempts[entrant.label] = await asyncio.gather(*(ask(contestant, problem) for problem in problems))
+    for candidate in candidates:
+        key = candidate.key or "none"  # The library insists on one.
+        async with openai.AsyncOpenAI(base_url=candidate.url, api_key=key, timeout=timeout_seconds) as client:
+            caller = _Caller(candidate, client, timeout_seconds)
+            attempts[candidate.label] = await asyncio.gather(*(ask(caller, problem) for problem in problems))
     return attempts
 
 
-class _Contestant:
-    def __init__(self, entrant: Entrant, client: openai.AsyncOpenAI, timeout_seconds: float) -> None:
-        self._entrant = entrant
+class _Caller:
+    def __init__(self, candidate: Candidate, client: openai.AsyncOpenAI, timeout_seconds: float) -> None:
+        self._candidate = candidate
         self._client = client
         self._timeout_seconds = timeout_seconds
         self._options: dict[str, Any] = {"temperature": 0}
@@ -106,20 +106,20 @@ class _Contestant:
 
     def _refusal(self, refusal: openai.APIStatusError) -> Verdict:
         status = refusal.status_code
-        said = without_keys(refusal.response.text, [self._entrant.key])
+        said = without_keys(refusal.response.text, [self._candidate.key])
         if status == 401:  # Its text often quotes a part of the key.
             said = "the key is not accepted"
         cause = "server_error" if status >= 500 else "rate_limited" if status == 429 else "refused"
         return Verdict.error(cause, f"The server answered {status}: {excerpt(said)}")
 
     def _question(self, problem: Problem) -> Turn:
-        name = hashlib.blake2b(ascii((self._entrant.label, problem.id)).encode(), digest_size=16).hexdigest()
+        name = hashlib.blake2b(ascii((self._candidate.label, problem.id)).encode(), digest_size=16).hexdigest()
         return Turn(
             trace_id=name,
             turn_id=name,
             service="bench",
             agent="tool-calling",
-            model=self._entrant.label,
+            model=self._candidate.label,
             user_input=str(problem.messages[-1]["content"]),
             tools=problem.tools,
             case=Case(id=problem.id, expected_tool_calls=problem.expected_calls),
@@ -134,7 +134,7 @@ class _Contestant:
             for name, tool in offered.items()
         ]
         request: dict[str, Any] = {
-            "model": self._entrant.model,
+            "model": self._candidate.model,
             "messages": problem.messages,
             "tools": tools or openai.omit,
         }
