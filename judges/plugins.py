@@ -10,6 +10,7 @@ import msgspec
 from spanjudge.collectors.errors import InputError
 from spanjudge.collectors.turn import Turn
 from spanjudge.judges.protocol import Judge
+from spanjudge.judges.selectors import JUDGE_NAME
 from spanjudge.judges.verdict import RATED, Verdict
 
 GROUP = "spanjudge.judges"
@@ -41,7 +42,7 @@ def plugins() -> tuple[Judge, ...]:
             raise InputError(f"the judge plug-in {point.value} did not load: {error!r}") from error
         if not (isinstance(judge, Judge) and isinstance(judge.name, str) and isinstance(judge.version, str)):
             raise InputError(f"the judge plug-in {point.value} needs a `name` and a `version` as text, and `judge`")
-        if not re.fullmatch(r"[a-z][a-z0-9_]{0,62}", judge.name):
+        if not re.fullmatch(JUDGE_NAME, judge.name):
             raise InputError(f"the judge plug-in {point.value} needs a name of lower-case letters, digits and `_`")
         found.append(_Checked(judge.name, judge.version, judge))
     return tuple(found)

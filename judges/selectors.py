@@ -1,4 +1,4 @@
-"""How a setting names the agents and tools that it is for."""
+"""How a setting names a judge, and the agents and tools that it is for."""
 
 from fnmatch import fnmatchcase
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 Pattern = Annotated[str, Field(min_length=1)]
+JUDGE_NAME = r"^[a-z][a-z0-9_]{0,62}$"
 
 
 def fits(value: str | None, pattern: str | None) -> bool:

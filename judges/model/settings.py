@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, StringConstraints
 
 from spanjudge.collectors.errors import InputError
+from spanjudge.judges.selectors import JUDGE_NAME
 
 ModelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
@@ -46,7 +47,7 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstr
 
 
 class Rubric(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,62}$")
+    name: str = Field(pattern=JUDGE_NAME)
     """The judge's name in verdicts and metrics."""
     question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2_000)]
     """A question about the agent's work, put so that yes is a pass."""

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from spanjudge.judges.rules.expressions import AnswerPattern, Condition
-from spanjudge.judges.selectors import AgentSelector, Pattern
+from spanjudge.judges.selectors import JUDGE_NAME, AgentSelector, Pattern
 
 _FORMS = (
     ("call", "after"),
@@ -25,7 +25,7 @@ def _compiles(compile_: Callable[[str], object]) -> AfterValidator:
 
 
 class Rule(AgentSelector, frozen=True):
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,62}$")
+    name: str = Field(pattern=JUDGE_NAME)
     """The judge's name in verdicts and metrics."""
     call: Pattern | None = None
     """The tool that `after`, `at_most` or `require` is about."""

@@ -8,7 +8,7 @@ from typing import Any
 from spanjudge.daemon.cli.evaluation.comparison import Difference, Scores, compare
 from spanjudge.daemon.cli.evaluation.judging import Trial
 from spanjudge.daemon.metrics.tally import Tally
-from spanjudge.judges.verdict import Result, Verdict
+from spanjudge.judges.verdict import RATED, Result, Verdict
 
 FEWEST_USERS = 20
 RETRIEVAL_FIGURES = {
@@ -33,7 +33,7 @@ class Row:
     difference: Difference | None = None
 
     def add(self, case: str, verdict: Verdict) -> None:
-        if verdict.score is None or verdict.result not in (Result.PASS, Result.FAIL):
+        if verdict.score is None or verdict.result not in RATED:
             self.unscored[verdict.result, verdict.cause] += 1
         else:
             self.scored_trials += 1

@@ -13,7 +13,7 @@ from spanjudge.daemon.cli.evaluation.comparison import Difference
 from spanjudge.daemon.cli.evaluation.judging import Trial
 from spanjudge.daemon.cli.evaluation.summary import Row
 from spanjudge.daemon.cli.terminal import printable
-from spanjudge.judges.verdict import Result, Verdict
+from spanjudge.judges.verdict import GONE_WRONG, Result, Verdict
 
 SHOWN_PER_JUDGE = 5
 WIDEST_TABLE = 160
@@ -37,7 +37,7 @@ def _troubles(trials: Sequence[Trial]) -> Iterator[Text]:
         judges = [verdict.judge for verdict in trial.verdicts]
         for verdict in trial.verdicts:
             # A fault at an earlier gate is shown there, if that judge ran.
-            if verdict.result in (Result.FAIL, Result.ERROR) and verdict.follows not in judges:
+            if verdict.result in GONE_WRONG and verdict.follows not in judges:
                 troubles[verdict.judge, verdict.result].append((trial, verdict))
     for (judge, result), found in troubles.items():
         yield Text(f"{judge}: {result}", "bold red" if result == Result.FAIL else "bold yellow")

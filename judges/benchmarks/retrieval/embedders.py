@@ -10,6 +10,7 @@ from spanjudge.collectors.errors import InputError
 from spanjudge.judges.benchmarks.retrieval.minilm import MiniLm
 from spanjudge.judges.benchmarks.retrieval.rankers import Vector
 from spanjudge.judges.benchmarks.retrieval.text import terms
+from spanjudge.judges.model.fencing import encodable
 
 Model = Callable[[Sequence[str]], Sequence[Sequence[float]]]
 
@@ -38,7 +39,7 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         # Half a surrogate pair can't be sent or tokenised, and a text that is too long is refused.
-        vectors = self._model([text[:MAX_CHARACTERS].encode(errors="replace").decode() for text in texts])
+        vectors = self._model([encodable(text[:MAX_CHARACTERS]) for text in texts])
         if len(vectors) != len(texts):
             raise InputError(f"the embedding model returned {len(vectors)} vectors for {len(texts)} texts")
         return [self._unit(vector) for vector in vectors]
