@@ -33,10 +33,6 @@ def scratch_database() -> Iterator[sqlite3.Connection]:
         raise InputError(f"can't sort the traces in a temporary file ({error}): set TMPDIR to a larger disk") from error
 
 
-def read_traces(paths: Iterable[Path | str]) -> Iterator[Trace]:
-    return (found for found in read_traces_and_turns(paths) if isinstance(found, Trace))
-
-
 def read_traces_and_turns(paths: Iterable[Path | str]) -> Iterator[Trace | SavedTurn]:
     """A trace may be spread over several files. They come file by file: traces by when they began, then turns.
 

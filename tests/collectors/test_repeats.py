@@ -5,7 +5,7 @@ import pytest
 
 from spanjudge.collectors import open_trace, repeats
 from spanjudge.collectors.assembly import Assembler, AssemblySettings
-from spanjudge.collectors.files import read_traces
+from spanjudge.collectors.files import read_traces_and_turns
 from spanjudge.collectors.otlp.decode import decode_spans
 from spanjudge.collectors.reading import read_trace
 from spanjudge.collectors.span import Trace
@@ -41,7 +41,7 @@ def test_a_repeated_history_is_held_once_and_reads_the_same(spans, order):
 
 def test_every_recording_reads_the_same_in_pieces(monkeypatch):
     def readings():
-        return [read_trace(trace) for file in RECORDINGS for trace in read_traces([file])]
+        return [read_trace(trace) for file in RECORDINGS for trace in read_traces_and_turns([file])]
 
     whole = readings()
     monkeypatch.setattr(open_trace, "LIGHT_BYTES", 0)

@@ -15,7 +15,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 
 from spanjudge.collectors.errors import InputError
-from spanjudge.collectors.files import read_traces
+from spanjudge.collectors.files import read_traces_and_turns
 from spanjudge.collectors.files.content import batches_in
 from spanjudge.collectors.otlp import limits
 from spanjudge.collectors.otlp.batch import Batch, Signal
@@ -85,7 +85,7 @@ def read(tmp_path):
         if not isinstance(content, bytes):
             content = (content if isinstance(content, str) else json.dumps(content)).encode()
         (tmp_path / "saved").write_bytes(content)
-        return list(read_traces([tmp_path / "saved"]))
+        return list(read_traces_and_turns([tmp_path / "saved"]))
 
     return read
 
@@ -204,24 +204,24 @@ def test_a_folder_gathers_a_trace_from_its_files_and_skips_other_files(tmp_path,
     (tmp_path / "later" / "b.pb").write_bytes(BODIES[1])
     (tmp_path / "notes.txt").write_text("Monday's outage")
     (tmp_path / ".hidden").write_text("{")
-    [trace] = read_traces([tmp_path])
+    [trace] = read_traces_and_turns([tmp_path])
     assert (len(trace.spans), len(trace.logs), trace.complete) == (2, 1, True)
     assert "notes.txt: skipped" in caplog.text
     (tmp_path / "broken.jsonl").write_text(LINES[:-9])
     with pytest.raises(InputError, match=r"broken\.jsonl: line 2"):
-        list(read_traces([tmp_path]))
+        list(read_traces_and_turns([tmp_path]))
 
 
 def test_nothing_to_read_is_an_error(tmp_path):
     with pytest.raises(InputError, match="holds no trace files"):
-        list(read_traces([tmp_path]))
+        list(read_traces_and_turns([tmp_path]))
     with pytest.raises(InputError, match="absent: No such file"):
-        list(read_traces([tmp_path / "absent"]))
+        list(read_traces_and_turns([tmp_path / "absent"]))
 
 
 def test_standard_input(read, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(SAVED["gzip"])))
-    assert list(read_traces(["-"])) == read(LINES)
+    assert list(read_traces_and_turns(["-"])) == read(LINES)
 
 
 def test_traces_come_in_the_order_that_they_began(read):
@@ -263,5 +263,5 @@ EXAMPLES = [file for file in (SHARED / "datasets/otel-traces").glob("*/*.json") 
 @needs_shared
 def test_other_peoples_files_lose_no_span(file, caplog):
     ids = set(re.findall(r'"(?:span_id|spanId|spanID)": "([^"]+)",\s*"(?:parent|name|operation)', file.read_text()))
-    assert sum(len(trace.spans) for trace in read_traces([file])) == len(ids) > 0
+    assert sum(len(trace.spans) for trace in read_traces_and_turns([file])) == len(ids) > 0
     assert not caplog.text

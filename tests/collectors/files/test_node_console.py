@@ -1,7 +1,7 @@
 import pytest
 
 from spanjudge.collectors.errors import InputError
-from spanjudge.collectors.files import read_traces
+from spanjudge.collectors.files import read_traces_and_turns
 from spanjudge.collectors.otlp.limits import CUT_MARK
 from spanjudge.collectors.span import Event
 
@@ -36,7 +36,7 @@ done
 
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "dump").write_bytes(text.encode(encoding))
-    return list(read_traces([tmp_path / "dump"]))
+    return list(read_traces_and_turns([tmp_path / "dump"]))
 
 
 @pytest.mark.parametrize(("newline", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-16")])

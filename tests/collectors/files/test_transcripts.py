@@ -4,7 +4,7 @@ import re
 import pytest
 
 from spanjudge.collectors.errors import InputError
-from spanjudge.collectors.files import read_traces
+from spanjudge.collectors.files import read_traces_and_turns
 from spanjudge.collectors.reading import read_trace
 from tests.support.places import ROOT
 
@@ -43,7 +43,7 @@ ROW = {
 def readings(tmp_path):
     def readings(*rows):
         (tmp_path / "chat").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        return [read_trace(trace) for trace in read_traces([tmp_path / "chat"])]
+        return [read_trace(trace) for trace in read_traces_and_turns([tmp_path / "chat"])]
 
     return readings
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from spanjudge.collectors.assembly import Assembler, AssemblySettings
 from spanjudge.collectors.dialects.content.messages import read_transcript
-from spanjudge.collectors.files import read_traces
+from spanjudge.collectors.files import read_traces_and_turns
 from spanjudge.collectors.reading import read_trace
 from spanjudge.collectors.reading.outcomes import settle
 from spanjudge.collectors.span import LogRecord, Trace
@@ -40,7 +40,7 @@ def with_content_in_logs():
 
 @cache
 def traces():
-    return [with_content_in_logs(), *(trace for trace in read_traces(FILES) if read_trace(trace).turns)]
+    return [with_content_in_logs(), *(trace for trace in read_traces_and_turns(FILES) if read_trace(trace).turns)]
 
 
 any_trace = st.deferred(lambda: st.sampled_from(range(len(traces())))).map(lambda index: traces()[index])

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from spanjudge.collectors.files import read_traces
+from spanjudge.collectors.files import read_traces_and_turns
 from spanjudge.collectors.reading import read_trace
 from tests.support.places import ROOT, SHARED, SPANJUDGE, needs_shared
 
@@ -16,7 +16,7 @@ LOOKED_UP = ("loans", [("find_loan", "tool")], DUE)
 
 
 def turns_of(name):
-    return [turn for trace in read_traces([RECORDINGS / f"{name}.jsonl"]) for turn in read_trace(trace).turns]
+    return [turn for trace in read_traces_and_turns([RECORDINGS / f"{name}.jsonl"]) for turn in read_trace(trace).turns]
 
 
 def gist(turn):
@@ -96,7 +96,9 @@ def test_other_peoples_recordings(blamed):
     truth = json.loads((SHARED / "traces/truth.json").read_text())
     for folder in (SHARED / "traces").glob("*.*/"):
         for name in ("parallel", "escapes", "invented_id", "tool_error") if folder.is_dir() else ():
-            turn = next(t for trace in read_traces([folder / f"{name}.jsonl"]) for t in read_trace(trace).turns)
+            turn = next(
+                t for trace in read_traces_and_turns([folder / f"{name}.jsonl"]) for t in read_trace(trace).turns
+            )
             (wanted,) = truth[name]
             calls = [(c["name"], c["arguments"], c["failed"]) for c in wanted["tool_calls"]]
             assert [(c.name, c.arguments, c.failed) for c in turn.tool_calls] == calls, (folder.name, name)
