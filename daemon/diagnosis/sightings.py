@@ -7,7 +7,7 @@ from spanjudge.daemon.metrics import catalog
 from spanjudge.daemon.metrics.catalog import Sample
 
 PAST_SECONDS = 3600
-_TROUBLES = {
+TROUBLES = {
     *(catalog.GAPS, catalog.UNJUDGED, catalog.SKIPPED, catalog.CAPS_REACHED),
     *(catalog.RECORDS_REJECTED, catalog.REQUESTS_REFUSED, catalog.LATE_SPANS, catalog.TRACES_CLOSED),
 }
@@ -18,7 +18,7 @@ def sightings(counted: Iterable[tuple[Sample, float]]) -> Iterator[Sample]:
     """From counters, each with the time at which it last rose."""
     latest: dict[tuple[str, ...], float] = {}
     for sample, at in counted:
-        if sample.metric in _TROUBLES and sample.value > 0:
+        if sample.metric in TROUBLES and sample.value > 0:
             labels = sample.labels
             reason = labels.get("reason") or labels.get("cap") or "late_spans"
             if reason not in _NO_TROUBLE:

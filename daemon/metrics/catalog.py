@@ -28,8 +28,6 @@ class Sample(msgspec.Struct, gc=False):
     metric: Metric
     labels: dict[str, str]
     value: float
-    exemplar: tuple[str, str, float] | None = None
-    """A trace id, a turn id and a time."""
 
 
 STORED: list[Metric] = []

@@ -1,5 +1,6 @@
 """The windows over which rates are given. Each is the current bucket and the whole ones before it."""
 
+import math
 from typing import NamedTuple
 
 
@@ -15,6 +16,13 @@ class Window(NamedTuple):
 
     def start(self, now: float) -> int:
         return self.bucket(now) + self.width - self.seconds
+
+    def stretches(self, now: float) -> list[tuple[int, int, float]]:
+        """The width, start and end of buckets that cover it. A verdict is in one of each width, so few wide ones do."""
+        start = self.start(now)
+        wider = min((window.width for window in WINDOWS.values() if window.width > self.width), default=self.width)
+        seam = math.ceil(start / wider) * wider
+        return [(self.width, start, seam), (wider, seam, math.inf)]
 
 
 WINDOWS = {

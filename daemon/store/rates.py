@@ -2,14 +2,16 @@
 
 import sqlite3
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import msgspec
 
 from spanjudge.daemon.metrics import catalog
-from spanjudge.daemon.metrics.catalog import Sample
+from spanjudge.daemon.metrics.catalog import Metric, Sample
 from spanjudge.daemon.metrics.tally import Tally
-from spanjudge.daemon.metrics.windows import Window
+from spanjudge.daemon.metrics.windows import TOOL_WINDOW, Window
 from spanjudge.judges.calibration import Agreement
 
 
@@ -34,26 +36,40 @@ Count = tuple[Sample, float]
 """With the time at which it was last counted."""
 
 
+@contextmanager
+def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+    """A commit can land between any two statements. The connection is shared, so nothing may be awaited in here."""
+    with db:
+        db.execute("BEGIN")
+        yield
+
+
 def current_series(db: sqlite3.Connection) -> list[Series]:
     """Each under the version that its judge spoke with last, so that a changed prompt starts its rates afresh."""
-    versions: defaultdict[tuple[Rated, str], dict[str, int]] = defaultdict(dict)
-    latest: dict[Rated, str] = {}
-    query = "SELECT id, version, measure, judge, service, environment, agent, traffic FROM series ORDER BY at, id"
-    for series_id, version, measure, *labels in db.execute(query):
-        rated = Rated(*labels)
-        versions[rated, version][measure] = series_id
-        latest[rated] = version
-    return [Series(rated, version, versions[rated, version]) for rated, version in sorted(latest.items())]
+    query = """SELECT judge, service, environment, agent, traffic, version, json_group_object(measure, id)
+               FROM series GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4, 5, max(at), min(id)"""
+    latest = {row[:5]: row[5:] for row in db.execute(query)}
+    return [Series(Rated(*rated), version, msgspec.json.decode(ids)) for rated, (version, ids) in latest.items()]
 
 
 def tallies(db: sqlite3.Connection, window: Window, now: float) -> dict[int, Tally]:
-    """By series id, for those with a pass or a fail in the window."""
+    """By series id, for those with a pass or a fail in the window. Tools are left to `blame`."""
+    narrow, wide = window.stretches(now)
     rows = db.execute(
-        """SELECT id, sum(verdicts), sum(weight), sum(weight_passed), sum(weight_squared), sum(weighted_score)
-           FROM series CROSS JOIN buckets ON buckets.series = id AND width = ? AND start >= ? GROUP BY id""",
-        (window.width, window.start(now)),
+        """WITH stretches (width, since, until) AS (VALUES (?, ?, ?), (?, ?, ?))
+           SELECT id, sum(verdicts), sum(weight), sum(weight_passed), sum(weight_squared), sum(weighted_score)
+           FROM series CROSS JOIN stretches CROSS JOIN buckets USING (width)
+           WHERE measure NOT GLOB 'tool:*' AND series = id AND start >= since AND start < until GROUP BY id""",
+        (*narrow, *wide),
     )
-    return {series_id: Tally(*sums) for series_id, *sums in rows}
+    return {row[0]: Tally(*row[1:]) for row in rows}
+
+
+def blame(db: sqlite3.Connection, now: float) -> dict[int, float]:
+    """By the id of a tool's series, the weight of the recent fails that name it."""
+    query = """SELECT id, sum(weight) FROM series CROSS JOIN buckets
+               WHERE measure GLOB 'tool:*' AND series = id AND width = ? AND start >= ? GROUP BY id"""
+    return dict(db.execute(query, (TOOL_WINDOW.width, TOOL_WINDOW.start(now))))
 
 
 def history(db: sqlite3.Connection, series_id: int, width: int, since: float) -> list[tuple[int, Tally]]:
@@ -65,12 +81,16 @@ def history(db: sqlite3.Connection, series_id: int, width: int, since: float) ->
     return [(start, Tally(*sums)) for start, *sums in rows]
 
 
-def counts(db: sqlite3.Connection) -> list[Count]:
-    metrics, decode = {metric.name: metric for metric in catalog.STORED}, msgspec.json.decode
-    return [
-        (Sample(metrics[name], decode(labels), value, example and tuple(decode(example))), at)
-        for name, labels, value, at, example in db.execute("SELECT * FROM counters")
-    ]
+def counts(db: sqlite3.Connection, metrics: Iterable[Metric] = catalog.STORED) -> list[Count]:
+    named = {metric.name: metric for metric in metrics}
+    query = f"SELECT metric, labels, value, at FROM counters WHERE metric IN ({','.join('?' * len(named))})"
+    rows = db.execute(query, list(named))
+    return [(Sample(named[name], msgspec.json.decode(labels), value), at) for name, labels, value, at in rows]
+
+
+def counter(db: sqlite3.Connection, metric: Metric) -> list[tuple[str, float, str | None]]:
+    """The labels, value and exemplar of each of its series. The first and the last are left in JSON."""
+    return db.execute("SELECT labels, value, exemplar FROM counters WHERE metric = ?", (metric.name,)).fetchall()
 
 
 def agreements(db: sqlite3.Connection) -> dict[tuple[str, str], Agreement]:

@@ -1,9 +1,8 @@
-"""Samples as Prometheus reads them. The client library takes five times as long to write a line."""
+"""Metrics as Prometheus reads them. Many agents make tens of thousands of lines, so those are written in columns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from operator import itemgetter
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
@@ -12,51 +11,79 @@ from prometheus_client.openmetrics.exposition import CONTENT_TYPE_LATEST as OPEN
 from spanjudge.daemon.metrics import catalog
 from spanjudge.daemon.metrics.catalog import Metric, Sample
 
+LABELS_KEPT = 50_000
+"""Sets of labels, as written. An agent has some 90 for its counters, and 20 for its judges."""
 
-def expose(samples: Iterable[Sample], accept: str) -> tuple[bytes, str]:
-    """The body and its content type. Exemplars need OpenMetrics, which Prometheus asks for."""
+
+class Column(NamedTuple):
+    """Many samples of one metric."""
+
+    metric: Metric
+    labels: Sequence[str]
+    """As `written` gives them."""
+    values: Sequence[float]
+    exemplars: Mapping[int, tuple[str, str, float]] = {}
+    """By position: a trace id, a turn id and a time."""
+
+
+def expose(found: Iterable[Column | Sample], accept: str) -> tuple[Iterator[bytes], str]:
+    """The parts of the body, and its content type. Exemplars need OpenMetrics, which Prometheus asks for."""
     is_open = "application/openmetrics-text" in accept
-    families: dict[Metric, tuple[list[str], list[Sample]]] = {m: ([], []) for m in (*catalog.STORED, *catalog.LIVE)}
-    labels, written = None, ""
-    for sample in samples:
-        if sample.labels is not labels:  # Neighbours often share theirs.
-            written = _labels(labels := sample.labels)
-        texts, members = families[sample.metric]
-        texts.append(written)
-        members.append(sample)
-    parts = [_family(metric, *family, is_open).encode() for metric, family in families.items()]
-    return (b"".join([*parts, b"# EOF\n"]), OPENMETRICS) if is_open else (b"".join(parts), CONTENT_TYPE_PLAIN_0_0_4)
+    return _parts(found, is_open), OPENMETRICS if is_open else CONTENT_TYPE_PLAIN_0_0_4
 
 
-def _family(metric: Metric, labels: list[str], samples: list[Sample], is_open: bool) -> str:
-    name = metric.name.removesuffix("_total") if is_open else metric.name
-    heading = f"# HELP {name} {_escaped(metric.help) if is_open else metric.help}\n# TYPE {name} {metric.kind}\n"
-    if not samples:
-        return heading
-    # JSON spells a number several times quicker than `repr` does.
-    values = msgspec.json.encode([float(sample.value) for sample in samples]).replace(b"null", b"NaN")
-    figures = values[1:-1].decode().split(",")
-    for index, sample in enumerate(samples) if is_open and metric.kind == "counter" else ():
-        if sample.exemplar:
-            trace_id, turn_id, at = sample.exemplar
-            figures[index] += f" # {_labels({'trace_id': trace_id, 'turn_id': turn_id})} 1.0 {at}"
-    return heading + metric.name + f"\n{metric.name}".join(map(" ".join, zip(labels, figures, strict=True))) + "\n"
+def _parts(found: Iterable[Column | Sample], is_open: bool) -> Iterator[bytes]:
+    families: dict[Metric, list[Column | Sample]] = {metric: [] for metric in (*catalog.STORED, *catalog.LIVE)}
+    for each in found:
+        families[each.metric].append(each)
+    for metric, members in families.items():
+        name = metric.name.removesuffix("_total") if is_open else metric.name
+        heading = f"# HELP {name} {_escaped(metric.help) if is_open else metric.help}\n# TYPE {name} {metric.kind}\n"
+        yield "".join([heading, *(_line(each) for each in members if isinstance(each, Sample))]).encode()
+        yield from (_lines(each, is_open).encode() for each in members if isinstance(each, Column) and each.values)
+    if is_open:
+        yield b"# EOF\n"
 
 
-def _labels(labels: dict[str, str]) -> str:
-    if not labels:
-        return ""
-    template, values_in = _form(*labels)
-    text: str = template % values_in(labels)
-    if text.count('"') > 2 * len(labels) or "\\" in text or "\n" in text:
-        text = template % values_in({name: _escaped(value) for name, value in labels.items()})
-    return text
+def _line(sample: Sample) -> str:
+    return f"{sample.metric.name}{_written(sample.labels.items())}{_figures([float(sample.value)])}\n"
 
 
-@lru_cache(1024)
-def _form(*names: str) -> tuple[str, Callable[[dict[str, str]], Any]]:
-    ordered = sorted(names)
-    return "{" + ",".join(f'{name}="%s"' for name in ordered) + "}", itemgetter(*ordered)
+def _lines(column: Column, is_open: bool) -> str:
+    name = column.metric.name
+    figures = _figures(column.values).split(",")
+    for index, (trace_id, turn_id, at) in column.exemplars.items() if is_open else ():
+        figures[index] += f" # {_written([('trace_id', trace_id), ('turn_id', turn_id)])}1.0 {at}"
+    # Each line is a name, labels and a figure. Slices put them in place without a loop.
+    pieces = [f"\n{name}"] * (3 * len(figures) + 1)
+    pieces[0], pieces[1::3], pieces[2::3], pieces[-1] = name, column.labels, figures, "\n"
+    return "".join(pieces)
+
+
+def _figures(values: Sequence[float]) -> str:
+    """With commas between. JSON spells a number several times quicker than `repr` does."""
+    return msgspec.json.encode(values).decode()[1:-1].replace("null", "NaN")
+
+
+@lru_cache(LABELS_KEPT)
+def written(names: tuple[str, ...], values: tuple[str, ...]) -> str:
+    return _written(zip(names, values, strict=True))
+
+
+@lru_cache(LABELS_KEPT)
+def written_from_json(labels: str) -> str:
+    return _written(msgspec.json.decode(labels).items())
+
+
+def with_label(labels: Iterable[str], name: str, value: str) -> list[str]:
+    ending = f',{name}="{_escaped(value)}"}} '
+    return [text[:-2] + ending for text in labels]
+
+
+def _written(labels: Iterable[tuple[str, str]]) -> str:
+    """All that stands between a metric's name and its value."""
+    pairs = ",".join([f'{name}="{_escaped(value)}"' for name, value in sorted(labels)])
+    return f"{{{pairs}}} " if pairs else " "
 
 
 def _escaped(text: str) -> str:

@@ -5,10 +5,10 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from itertools import islice
+from typing import TypeVar
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -19,12 +19,13 @@ from spanjudge.daemon.diagnosis.sightings import sightings
 from spanjudge.daemon.metrics.catalog import Sample
 from spanjudge.daemon.store.database import DAMAGED, is_damage
 from spanjudge.daemon.web.backend import Backend
-from spanjudge.daemon.web.exposition import expose
-from spanjudge.daemon.web.quality_metrics import stored_samples
+from spanjudge.daemon.web.exposition import Column, expose
+from spanjudge.daemon.web.quality_metrics import stored_metrics
 from spanjudge.daemon.web.site import Site
 
 MAX_POST_BYTES = 16_384
-SAMPLES_AT_ONCE = 5_000
+BUSY_SECONDS = 0.005
+T = TypeVar("T")
 
 # For a request that is not HTTP, aiohttp would log the line at fault, which may hold a token.
 _logger = logging.getLogger(__name__)
@@ -45,31 +46,38 @@ class Probes:
 
     async def metrics(self, request: web.Request) -> web.Response:
         async with self._scraping:
-            # With hundreds of agents this takes some tenths of a second, which no sender should wait for.
-            samples = await self._samples()
-            body, content_type = await asyncio.to_thread(expose, samples, request.headers.get("Accept", ""))
-        return web.Response(body=body, headers={"Content-Type": content_type})
+            parts, content_type = expose(await self._gather(), request.headers.get("Accept", ""))
+        # Sent as it is written, since copying megabytes to the socket in one piece costs more than writing them.
+        return web.Response(body=_paced(parts), headers={"Content-Type": content_type})
 
     async def misdirected(self, _: web.Request) -> web.Response:
         problem = f"this port serves the page; send OTLP to {reachable(self.backend.settings.http)}"
         complain("misdirected", f"an exporter has the wrong address: {problem}")
         return web.Response(text=f"{problem}\n", status=404, reason=problem)
 
-    async def _samples(self) -> list[Sample]:
-        backend, samples = self.backend, list(self.backend.metrics.samples())
-        samples += sightings(backend.metrics.counted())
+    async def _gather(self) -> list[Column | Sample]:
+        backend = self.backend
+        found: list[Column | Sample] = [*backend.metrics.samples(), *sightings(backend.metrics.counted())]
         # A reporter that is catching up says nothing, so that its old figures can't hide a standby's or raise an alarm.
         if backend.db and not backend.health.behind:
             try:
-                stored = stored_samples(backend.db, backend.settings, time.time())
-                while part := list(islice(stored, SAMPLES_AT_ONCE)):
-                    samples += part
-                    await asyncio.sleep(0)
+                async for each in _paced(stored_metrics(backend.db, backend.settings, time.time())):
+                    found.append(each)
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
                     raise
                 backend.health.damage = DAMAGED
-        return samples
+        return found
+
+
+async def _paced(work: Iterable[T]) -> AsyncIterator[T]:
+    """With hundreds of agents a scrape takes a while, which no sender should wait for."""
+    since = time.monotonic()
+    for each in work:
+        yield each
+        if time.monotonic() - since > BUSY_SECONDS:
+            await asyncio.sleep(0)
+            since = time.monotonic()
 
 
 def _answer(problem: str | None) -> web.Response:

@@ -24,8 +24,8 @@ from spanjudge.daemon.records import (
 from spanjudge.daemon.store import folding, recent, shares, turns
 from spanjudge.daemon.store.database import Database
 from spanjudge.daemon.store.room import make_room
-from spanjudge.daemon.web.quality_metrics import stored_samples
 from spanjudge.judges import Result, ToolCall, Turn, Verdict
+from tests.support.scrape import stored_samples
 
 NOON = 1_800_014_400.0
 numbers = itertools.count()

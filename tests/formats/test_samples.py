@@ -24,7 +24,7 @@ from spanjudge.daemon.log.settings import LogSettings
 from spanjudge.daemon.log.sqlite import SqliteLog
 from spanjudge.daemon.store import database, folding, incidents, quiets, rates, turns, watched
 from spanjudge.daemon.watch.watcher import Watcher
-from spanjudge.daemon.web.quality_metrics import stored_samples
+from tests.support.scrape import stored_samples
 
 SAMPLES = sorted(Path(__file__).parent.glob("[0-9]*"))
 

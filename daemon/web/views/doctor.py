@@ -9,7 +9,7 @@ from spanjudge.daemon.diagnosis.findings import Diagnosis, diagnose
 from spanjudge.daemon.diagnosis.sightings import sightings
 from spanjudge.daemon.metrics.catalog import Sample
 from spanjudge.daemon.store import rates
-from spanjudge.daemon.web.quality_metrics import counter_samples, watch_samples
+from spanjudge.daemon.web.quality_metrics import last_times, watch_samples
 from spanjudge.daemon.web.query import Query
 
 
@@ -36,5 +36,11 @@ def doctor(query: Query) -> Checkup:
 
 def diagnosis_of(query: Query, counts: list[rates.Count], more: Iterable[Sample] = ()) -> Diagnosis:
     live = query.backend.metrics
-    samples = [*counter_samples(counts), *live.samples(), *sightings(live.counted()), *more]
+    samples = [
+        *(sample for sample, _ in counts),
+        *last_times(counts),
+        *live.samples(),
+        *sightings(live.counted()),
+        *more,
+    ]
     return diagnose(samples, query.settings.judges.active_rules)

@@ -5,7 +5,7 @@ import pytest
 from spanjudge.daemon.cli.doctor import view
 from spanjudge.daemon.diagnosis.findings import diagnose
 from spanjudge.daemon.metrics import catalog
-from spanjudge.daemon.web.quality_metrics import counter_samples
+from spanjudge.daemon.web.quality_metrics import last_times
 
 AGENT = "shop", "", "support", "real"
 
@@ -25,5 +25,5 @@ def test_a_finding_is_over_once_turns_have_come_without_it(seen_ago, turn_ago, s
         (catalog.TURNS.sample(*AGENT, value=10), now - turn_ago),
         (catalog.GAPS.sample(*AGENT, "sdk", "no_content", value=3), now - seen_ago),
     ]
-    text = "\n".join(view.lines([], diagnose(counter_samples(counts))))
+    text = "\n".join(view.lines([], diagnose([*(sample for sample, _ in counts), *last_times(counts)])))
     assert f"3 turns from sdk, {said}" in text and text.endswith(end)
