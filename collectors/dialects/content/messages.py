@@ -6,7 +6,6 @@ from typing import Any
 from spanjudge.collectors.dialects.content.parts import KEYED_RESULTS, read_call, read_parts
 from spanjudge.collectors.dialects.content.prose import read_prose
 from spanjudge.collectors.dialects.content.reprs import read_printed_messages
-from spanjudge.collectors.dialects.content.standard import parse_standard, transcript_of
 from spanjudge.collectors.dialects.content.transcript import Role, Said, Transcript
 from spanjudge.collectors.dialects.content.values import as_text, decode, is_cut, is_hidden, salvage, text_of
 
@@ -30,8 +29,6 @@ _ABOUT_A_REPLY = frozenset((*_FINISH_KEYS, "model", "usage", "usage_metadata", "
 
 def read_transcript(value: Any, role: Role) -> Transcript | None:
     """Reads messages from an attribute, or returns None if it holds none. Bare text is taken as said by `role`."""
-    if type(value) is str and value.startswith('[{"role"') and (transcript := transcript_of(parse_standard(value))):
-        return transcript
     if is_hidden(value):
         return None
     transcript = Transcript()

@@ -62,8 +62,6 @@ def unless_blank(value: Any) -> Any:
 
 def decode(value: Any) -> Any:
     """The object, list or quoted text that `value` spells, or else `value` itself."""
-    if type(value) is msgspec.Raw:
-        value = str(value, "utf-8")
     layers = 0
     while type(value) is str and value and value[0] in '{["' and (layers := layers + 1) <= MAX_ENCODINGS:
         # JSON that could nest deeply needs the slower parser, which refuses that.

@@ -10,14 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spanjudge.collectors.assembly import Assembler, AssemblySettings
-from spanjudge.collectors.dialects.content.messages import read_transcript
 from spanjudge.collectors.files import read_traces_and_turns
 from spanjudge.collectors.reading import read_trace
-from spanjudge.collectors.reading.outcomes import settle
 from spanjudge.collectors.span import LogRecord, Trace
 from spanjudge.collectors.turn import Turn
 from tests.support.places import ROOT, SHARED
-from tests.support.spans import ASKED, DUE, Recorder, call, message, returns, says, user
+from tests.support.spans import ASKED, DUE, Recorder, call, returns, says, user
 
 FILES = sorted((ROOT / "tests/collectors/recordings").glob("*.jsonl")) + sorted(SHARED.glob("traces/*/parallel.jsonl"))
 
@@ -84,32 +82,6 @@ def test_wrong_values_and_parents_never_raise_and_give_turns_that_can_be_stored(
     turns = read_trace(trace).turns
     assert msgspec.json.decode(msgspec.json.encode(turns), type=list[Turn]) == turns
     assert len({turn.turn_id for turn in turns}) == len(turns)
-
-
-any_part = st.sampled_from(
-    [DUE, "", "[REDACTED]", "Observation: 3", "Thought: hm\nAction: f\nAction Input: {}", "For context: a hand-off",
-     {"type": "reasoning", "content": "Hm."}, call(), call("c2", arguments="{"), call("c3", arguments=[1]),
-     *(returns(*given)["parts"][0] for given in [(), ("c2", None), ("c2", 1.5), ("c3", '{"a": 1}'), ("", [1])]),
-     {"type": "tool_call_response", "id": "c1", "name": "find_loan", "result": "Due."},
-     {"type": "tool_call_response", "id": "c3"}]
-)  # fmt: skip
-any_message = st.builds(
-    lambda role, parts, more: message(role, *parts) | more,
-    st.sampled_from(["system", "user", "assistant", "assistant", "tool"]),
-    st.lists(any_part, max_size=3),
-    st.sampled_from([{}, {"finish_reason": "stop"}]),
-)
-
-
-@settings(max_examples=1000)
-@given(st.lists(st.sampled_from([ASKED, says(call()), returns()]) | any_message, min_size=1, max_size=4))
-def test_the_quick_reader_of_standard_messages_changes_nothing(messages):
-    quick, general = read_transcript(json.dumps(messages), "user"), read_transcript(messages, "user")
-    for made in (
-        made for transcript in (quick, general) if transcript for said in transcript.messages for made in said.calls
-    ):
-        settle(made, None)
-    assert quick == general
 
 
 def chain(run, size):
