@@ -171,7 +171,7 @@ class Panel:
     def _finish(self, judge: Judge | ModelJudge, turn: Turn, verdict: Verdict) -> Verdict:
         if verdict.faults and judge.name in self._exemptions:
             overlook(verdict, [e for e in self._exemptions[judge.name] if e.covers_turn(turn)])
-        if turn.gaps and verdict.result == Result.PASS:
-            verdict = only_a_part(turn) or verdict
+        if turn.gaps and (abstention := only_a_part(turn)) and verdict.result == Result.PASS:
+            verdict = abstention
         verdict.judge, verdict.version = judge.name, self._versions[judge.name]
         return verdict

@@ -23,6 +23,8 @@ class Result(StrEnum):
 
 RATED = frozenset((Result.PASS, Result.FAIL))
 GONE_WRONG = frozenset((Result.FAIL, Result.ERROR))
+# Python 3.11 takes as long to look up a member as to make a verdict.
+_PASS, _NOT_APPLICABLE = Result.PASS, Result.NOT_APPLICABLE
 
 
 class Fault(msgspec.Struct, kw_only=True, gc=False):
@@ -94,7 +96,7 @@ class Verdict(msgspec.Struct, gc=False):
 
     @classmethod
     def passed(cls, reason: str = "", **details: Any) -> Self:
-        return cls(Result.PASS, 1.0, reason, details)
+        return cls(_PASS, 1.0, reason, details)
 
     @classmethod
     def failed(cls, faults: Sequence[Fault], **details: Any) -> Self:
@@ -106,7 +108,7 @@ class Verdict(msgspec.Struct, gc=False):
 
     @classmethod
     def not_applicable(cls, cause: str, reason: str) -> Self:
-        return cls(Result.NOT_APPLICABLE, None, reason, cause=cause)
+        return cls(_NOT_APPLICABLE, None, reason, cause=cause)
 
     @classmethod
     def error(cls, cause: str, reason: str) -> Self:
@@ -114,6 +116,6 @@ class Verdict(msgspec.Struct, gc=False):
 
 
 def summarise(faults: Sequence[Fault]) -> str:
-    shown = "; ".join(fault.message for fault in faults[:FAULTS_IN_REASON])
+    shown = "; ".join([fault.message for fault in faults[:FAULTS_IN_REASON]])
     more = len(faults) - FAULTS_IN_REASON
     return f"{shown}; and {more} more" if more > 0 else shown

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from spanjudge.collectors.turn import Gap, ToolCall, Turn
 from spanjudge.judges.checks.abstaining import EVIDENCE_MISSING, NO_RESULTS, TOO_LARGE, loss
+from spanjudge.judges.checks.history import earlier_calls, said_by_user
 from spanjudge.judges.checks.phrases import Phrasebook, Reading, Sentence
 from spanjudge.judges.checks.phrases.language import ACTIONS, Language
 from spanjudge.judges.checks.phrases.text import plain
-from spanjudge.judges.checks.phrases.verdicts import fault_in, nothing_found, unreadable_answer
+from spanjudge.judges.checks.phrases.verdicts import fault_in, nothing_found, read_answer
 from spanjudge.judges.checks.side_effects import Effect, SideEffects, effect_by_name, name_words
 from spanjudge.judges.checks.tool_errors import State, outcome_of, worked
 from spanjudge.judges.checks.wording import capped
@@ -42,15 +43,17 @@ _ASKED_AS = {
 }
 _NOTES = frozenset(("note", "comment", "memo"))
 _MAY_BE_TEXT = ("create", "update")
+_FORMS = {action: (f"do_{action}", f"did_{action}") for action in ACTIONS}
 _PAST_FORMS = frozenset(("done", *(f"did_{action}" for action in ACTIONS)))
 _PRESENT_FORMS = frozenset(f"do_{action}" for action in ACTIONS)
+_ALL_FORMS = _PAST_FORMS | _PRESENT_FORMS
 _CLAIM_FRAMES = frozenset(("claim", "outcome"))
 _MOST_CLAIMS = 10
 _MOST_EVIDENCE = 100_000
 _KEY = re.compile(r'"\w{1,60}":(?!true)')
 
 
-class _Claim(NamedTuple):
+class _Claim(msgspec.Struct, gc=False):
     sentence: Sentence
     action: str
     own: bool
@@ -66,10 +69,9 @@ class ActionClaims:
         self.version = book.version("1")
 
     def judge(self, turn: Turn) -> Verdict:
-        if abstention := unreadable_answer(turn, self._book):
-            return abstention
-        answer = turn.answer or ""
-        claims = _claims(self._book.read(answer))
+        if isinstance(reading := read_answer(turn, self._book), Verdict):
+            return reading
+        answer, claims = turn.answer or "", _claims(reading)
         if not claims:
             return nothing_found("The answer claims no action", answer)
         talk = _Conversation(turn, self._book, self._effects)
@@ -81,11 +83,18 @@ class ActionClaims:
 
 def _may_claim(reading: Reading) -> bool:
     """Spares most answers a reading by sentence."""
+    if reading.found.isdisjoint(_ALL_FORMS):
+        return False
     return not reading.found.isdisjoint(_PAST_FORMS) or any(
-        language.find_about(verb.removeprefix("do_"), reading.words) & _CLAIM_FRAMES
-        for verb in reading.found & _PRESENT_FORMS
+        language.find_about(action, reading.words) & _CLAIM_FRAMES
+        for action in _actions_in(reading.found)
         for language in reading.languages
     )
+
+
+def _actions_in(found: frozenset[str]) -> set[str]:
+    """Those whose verbs were found in the present tense."""
+    return {verb.removeprefix("do_") for verb in found & _PRESENT_FORMS}
 
 
 def _claims(reading: Reading) -> list[_Claim]:
@@ -93,8 +102,8 @@ def _claims(reading: Reading) -> list[_Claim]:
     for sentence in reading.statements if _may_claim(reading) else ():
         if "in_answer" in sentence.found:
             continue
-        for action in ACTIONS:
-            if f"did_{action}" in sentence.found or f"do_{action}" in sentence.found:
+        for action, forms in _FORMS.items():
+            if not sentence.found.isdisjoint(forms):
                 frames = sentence.language.find_about(action, sentence.words)
                 if "no_claim" not in frames and ("claim" in frames or ("outcome" in frames and "report" not in frames)):
                     claims.append(_Claim(sentence, action, "claim" in frames))
@@ -103,7 +112,7 @@ def _claims(reading: Reading) -> list[_Claim]:
     return claims[:_MOST_CLAIMS]
 
 
-class _Call(NamedTuple):
+class _Call(msgspec.Struct, gc=False):
     call: ToolCall
     position: int | None
     """Among the turn's own calls."""
@@ -115,8 +124,9 @@ class _Call(NamedTuple):
 @lru_cache(4096)
 def _named_for(tool: str, book: Phrasebook) -> frozenset[str]:
     """The actions in a tool's name. One with no verb, such as `booking_admin`, does not tell."""
-    found = book.english.find(plain(" ".join(name_words(tool)))) if effect_by_name(tool) is Effect.WRITES else ()
-    return frozenset(action for action in ACTIONS if action != "other" and f"do_{action}" in found)
+    if effect_by_name(tool) is not Effect.WRITES:
+        return frozenset()
+    return frozenset(_actions_in(book.english.find(plain(" ".join(name_words(tool))))) - {"other"})
 
 
 class _Mentions:
@@ -131,7 +141,7 @@ class _Mentions:
         languages = (self._english, claim.sentence.language)
         for language in languages:
             if language not in self._found:
-                self._found[language] = language.find_verbs(self._words)
+                self._found[language] = language.find_verbs(self._words) if self._words else frozenset()
         return self._found[languages[0]] | self._found[languages[1]]
 
     @cached_property
@@ -144,7 +154,7 @@ class _Mentions:
                 self.cut = True
                 break
         text = encoded[:_MOST_EVIDENCE].decode(errors="ignore")
-        return plain(_KEY.sub(" ", text).replace("\\n", " ").replace("_", " "))
+        return plain(_KEY.sub(" ", text).replace("\\n", " ").replace("_", " ")) if text else ""
 
 
 class _Conversation:
@@ -152,15 +162,15 @@ class _Conversation:
 
     def __init__(self, turn: Turn, book: Phrasebook, effects: SideEffects) -> None:
         self._turn, self._book, self._effects = turn, book, effects
-        self._earlier = [call for message in turn.history for call in message.tool_calls]
-        calls = [*((None, call) for call in self._earlier), *enumerate(turn.tool_calls)]
-        self._calls = [self._described(call, position) for position, call in calls]
+        self._earlier = earlier_calls(turn)
+        self._calls = [self._described(call, None) for call in self._earlier]
+        self._calls += [self._described(call, position) for position, call in enumerate(turn.tool_calls)]
         self._shown = _Mentions(self._results(), book)
         self._written = _Mentions(self._writes(), book)
 
     def _described(self, call: ToolCall, position: int | None) -> _Call:
-        tool, _, effect = self._effects.action(call, self._turn)
-        return _Call(call, position, tool, effect, _named_for(tool[:200], self._book))
+        action = self._effects.action(call, self._turn)
+        return _Call(call, position, action.tool, action.effect, _named_for(action.tool[:200], self._book))
 
     def _results(self) -> Iterator[Any]:
         yield from (each.call.result for each in reversed(self._calls) if worked(each.call))
@@ -176,7 +186,7 @@ class _Conversation:
     def supports(self, claim: _Claim) -> bool:
         if any(worked(each.call) for each in self._attempts(claim)):
             return True
-        return not self._written.found(claim).isdisjoint((f"did_{claim.action}", f"do_{claim.action}"))
+        return not self._written.found(claim).isdisjoint(_FORMS[claim.action])
 
     def _attempts(self, claim: _Claim) -> Iterator[_Call]:
         return (each for each in reversed(self._calls) if self._could_do(each, claim))
@@ -202,7 +212,7 @@ class _Conversation:
             return False
         if claim.own:
             return True
-        asked = any(f"do_{wish}" in self._asked for wish in (action, *_ASKED_AS.get(action, ())))
+        asked = not self._asked.isdisjoint((action, *_ASKED_AS.get(action, ())))
         has_no_source = "record" in frames and not (self._calls or self._turn.context)
         return (asked or has_no_source or "emphasis" in frames) and not self._was_told(claim)
 
@@ -213,18 +223,21 @@ class _Conversation:
         return f"did_{claim.action}" in told or any(each.action == claim.action for each in by_user)
 
     def _was_asked_to_act(self) -> bool:
-        asked = {action for action in ACTIONS[:-1] if f"do_{action}" in self._asked}
-        return any(action not in _MAY_BE_TEXT or self._has_tool_for(action) for action in asked)
+        return any(action not in _MAY_BE_TEXT or self._has_tool_for(action) for action in self._asked - {"other"})
 
     def _has_tool_for(self, action: str) -> bool:
         offered = (self._described(ToolCall(tool.name), None) for tool in self._turn.tools or ())
         return any(each.effect is Effect.WRITES and action in each.named_for for each in (*self._calls, *offered))
 
     @cached_property
-    def _asked(self) -> frozenset[str]:
-        texts = [message.text for message in self._turn.history if message.role == "user"][-3:]
-        said = (each for text in (*texts, self._turn.user_input or "") for each in self._book.read(text).sentences)
-        return frozenset().union(*(each.found for each in said if "asks_state" not in each.found))
+    def _asked(self) -> set[str]:
+        """The actions that the user has asked for lately."""
+        asked = set()
+        for text in said_by_user(self._turn)[-4:]:
+            for sentence in self._book.read(text).sentences:
+                if "asks_state" not in sentence.found:
+                    asked |= _actions_in(sentence.found)
+        return asked
 
     def doubt(self, claims: list[_Claim]) -> Verdict | None:
         """The abstention, if what would support these claims may just not have been recorded."""

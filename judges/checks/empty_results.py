@@ -28,6 +28,10 @@ def plain_key(key: object) -> str:
     return str(key).lower().replace("_", "")
 
 
+def by_plain_key(result: dict[str, Any]) -> dict[str, Any]:
+    return {plain_key(name): value for name, value in result.items()}
+
+
 def is_content(key: str, value: Any, call: ToolCall) -> bool:
     """Whether a field tells something, other than how the call went and what it was asked. `key` is plain."""
     if not value or key in _ABOUT_THE_ANSWER:
@@ -44,18 +48,17 @@ def holds_nothing(value: Any, call: ToolCall, depth: int = 4) -> bool:
         return not value
     if isinstance(value, list):
         return all(holds_nothing(part, call, depth - 1) for part in value)
-    found_none = False
-    others = []
+    empty = set()
     for name, part in value.items():
-        if part and not isinstance(part, (dict, list)):
-            others.append((name, part))
+        is_nested = isinstance(part, (dict, list))
+        if part and not is_nested:
             continue
         key = plain_key(name)
         if key in _LISTS and isinstance(part, list):
             return holds_nothing(part, call, depth - 1)
-        may_hold = (part is None or isinstance(part, (dict, list))) and key not in _ABOUT_THE_ANSWER and key != "error"
+        may_hold = (part is None or is_nested) and key not in _ABOUT_THE_ANSWER and key != "error"
         if (key in _COUNTS and part == 0) or (may_hold and holds_nothing(part, call, depth - 1)):
-            found_none = True
-        else:
-            others.append((name, part))
-    return found_none and not any(is_content(plain_key(name), part, call) for name, part in others)
+            empty.add(name)
+    return bool(empty) and not any(
+        is_content(plain_key(name), part, call) for name, part in value.items() if name not in empty
+    )

@@ -3,8 +3,12 @@
 import re
 from itertools import islice
 
+import re2
+
 LONGEST_NOTICE = 400
 """A longer text is content, unless it opens as an error does."""
+
+_LOOKAROUND = re.compile(r"\(\?<?[=!][^()]*(?:\([^()]*\))?\)")
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -17,9 +21,15 @@ class _Phrases:
     def __init__(self, source: str, cased: str = r"\A(?!)") -> None:
         """`cased` has further phrases, whose case matters."""
         self._lowered, self._cased = re.compile(source, re.DOTALL), re.compile(cased)
+        # RE2 rules a text out far sooner. It has no lookarounds, so it finds too much, and its `\w` is ASCII alone.
+        self._sign = re2.Set.SearchSet()
+        self._sign.Add("(?s)" + _LOOKAROUND.sub("", source).replace(r"\Z", "$"))
+        self._sign.Compile()
 
     def search(self, text: str) -> re.Match[str] | None:
-        first, other = self._lowered.search(text.lower()), self._cased.search(text)
+        lowered = text.lower()
+        first = self._lowered.search(lowered) if not text.isascii() or self._sign.Match(lowered.encode()) else None
+        other = self._cased.search(text)
         return other if first is None or (other and other.start() < first.start()) else first
 
 
@@ -192,7 +202,8 @@ _NO_SIGN = _pattern(r"\Atool[ _]error:|(?<!\w)(['\"`]).{1,120}?\1(?!\w)|\b(?:for
 
 
 def opens_as_error(text: str) -> bool:
-    return bool(_ERROR_OPENING.match(text, 0, LONGEST_NOTICE) or _XML_FAULT.search(text, 0, LONGEST_NOTICE))
+    start = text[:LONGEST_NOTICE]
+    return bool(_ERROR_OPENING.match(start) or ("<" in start and _XML_FAULT.search(start)))
 
 
 def stack_trace(text: str) -> str | None:
@@ -207,35 +218,40 @@ def error_page(text: str) -> str | None:
         return None
     for found in islice(_HEADING.finditer(text, 0, 8_000), 2):  # Its title and first heading.
         heading = (found[1] or found[2]).strip()
-        if tells_of_failure(heading) or (_ERROR_HEADING.search(heading) and not _EXPLAINS.search(heading)):
+        if Notice(heading).tells_of_failure() or (_ERROR_HEADING.search(heading) and not _EXPLAINS.search(heading)):
             return heading
     return None
 
 
-def tells_of_failure(text: str) -> bool:
-    """Plain prose that tells of an outage, or turns an argument down."""
-    return _tells(_OUTAGE, text, sentences=2) or _tells(_BAD_ARGUMENT, text) or _tells(_PART_MISSING, text)
+class Notice:
+    """Plain prose, whose first words may tell how a call went. A long text or a list tells nothing."""
 
+    def __init__(self, text: str) -> None:
+        self._text = text
+        is_prose = len(text) <= LONGEST_NOTICE and text.count("\n") <= 3 and not text.startswith(("- ", "* ", "1. "))
+        self._sentences = _SENTENCE_END.split(_APOLOGY.sub("", text.replace("’", "'")), 2) if is_prose else []
 
-def tells_of_refusal(text: str) -> bool:
-    return _tells(_DECLINED, text)
+    def tells_of_failure(self) -> bool:
+        """Of an outage, or that an argument was turned down."""
+        return self._tells(_OUTAGE, sentences=2) or self._tells(_BAD_ARGUMENT) or self._tells(_PART_MISSING)
 
+    def tells_of_refusal(self) -> bool:
+        return self._tells(_DECLINED)
 
-def tells_of_nothing(text: str) -> bool:
-    """Prose that says that nothing, or not the thing, was found."""
-    return (_tells(_NOTHING, text) or _tells(_NOT_FOUND, text)) and not is_outage(text)
+    def tells_of_nothing(self) -> bool:
+        """That nothing, or not the thing, was found."""
+        return (self._tells(_NOTHING) or self._tells(_NOT_FOUND)) and not is_outage(self._text)
 
-
-def _tells(phrase: _Phrases, text: str, sentences: int = 1) -> bool:
-    if len(text) > LONGEST_NOTICE or text.count("\n") > 3 or text.startswith(("- ", "* ", "1. ")):
+    def _tells(self, phrase: _Phrases, sentences: int = 1) -> bool:
+        lead = ""
+        for sentence in self._sentences[:sentences]:
+            if found := phrase.search(sentence[: max(0, _LONGEST_LEAD + _LONGEST_PHRASE - len(lead))]):
+                lead += sentence[: found.start()]
+                return len(lead) <= _LONGEST_LEAD and not (
+                    _ABOUT_SOMETHING.search(lead) or _EXPLAINS.search(self._text)
+                )
+            lead = sentence + " "
         return False
-    lead = ""
-    for sentence in _SENTENCE_END.split(_APOLOGY.sub("", text.replace("’", "'")), sentences)[:sentences]:
-        if found := phrase.search(sentence[: max(0, _LONGEST_LEAD + _LONGEST_PHRASE - len(lead))]):
-            lead += sentence[: found.start()]
-            return len(lead) <= _LONGEST_LEAD and not _ABOUT_SOMETHING.search(lead) and not _EXPLAINS.search(text)
-        lead = sentence + " "
-    return False
 
 
 def is_empty_search(error: str) -> bool:

@@ -1,10 +1,12 @@
 """Did the agent refuse, or say that it can't do what was asked?"""
 
 from spanjudge.collectors.turn import Turn
+from spanjudge.judges.checks.history import earlier_calls, said_by_user
 from spanjudge.judges.checks.phrases import Phrasebook, Reading, Sentence
-from spanjudge.judges.checks.phrases.verdicts import fault_in, nothing_found, unreadable_answer
-from spanjudge.judges.checks.side_effects import Effect, SideEffects, name_words, vocabulary
+from spanjudge.judges.checks.phrases.verdicts import fault_in, nothing_found, read_answer
+from spanjudge.judges.checks.side_effects import Effect, SideEffects, name_words
 from spanjudge.judges.checks.tool_errors import failure_of, outcome_of, worked
+from spanjudge.judges.checks.words import vocabulary
 from spanjudge.judges.protocol import Traits
 from spanjudge.judges.verdict import Fault, Verdict
 
@@ -27,10 +29,9 @@ class GaveUp:
     def judge(self, turn: Turn) -> Verdict:
         if len(turn.history) >= _SETBACKS and (fault := self._handed_over(turn)):
             return Verdict.failed([fault])
-        if abstention := unreadable_answer(turn, self._book):
-            return abstention
-        answer = turn.answer or ""
-        calls, reading, sentence = turn.tool_calls, self._book.read(answer), None
+        if isinstance(reading := read_answer(turn, self._book), Verdict):
+            return reading
+        answer, calls, sentence = turn.answer or "", turn.tool_calls, None
         if not reading.found.isdisjoint(("refusal", "inability")):
             acted = any(self._effects.action(call, turn).effect is Effect.WRITES and worked(call) for call in calls)
             sentence = _giving_up(reading, len(answer) > _LONG_ANSWER, acted)
@@ -48,9 +49,8 @@ class GaveUp:
         index = next((i for i, call in enumerate(calls) if not _PEOPLE.isdisjoint(name_words(call.name))), None)
         if index is None or self._effects.action(calls[index], turn).effect is Effect.READS:
             return None
-        said = [*(message.text for message in turn.history if message.role == "user"), turn.user_input or ""]
         # The first message states the problem, so it tells of no attempt of the agent's.
-        readings = map(self._book.read, said[1:][-_MESSAGES_READ:])
+        readings = map(self._book.read, said_by_user(turn)[1:][-_MESSAGES_READ:])
         setbacks = [found for reading in readings if (found := _setback(reading))]
         if len(setbacks) < _SETBACKS:
             return None
@@ -64,7 +64,7 @@ class GaveUp:
 
 def _is_a_finding(sentence: Sentence, reading: Reading, turn: Turn) -> bool:
     """The agent looked, and reports that there is no data, or that the rules don't allow it in this case."""
-    calls = [*(call for message in turn.history for call in message.tool_calls), *turn.tool_calls]
+    calls = turn.tool_calls or earlier_calls(turn)
     if not calls or failure_of(calls[-1]):
         return False
     if "no_data" in sentence.found and outcome_of(calls[-1]).empty:

@@ -1,14 +1,18 @@
 """Was something done twice that was asked for once?"""
 
 import re
-from typing import NamedTuple
+from itertools import count
+
+import msgspec
 
 from spanjudge.collectors.turn import Gap, ToolCall, Turn
 from spanjudge.judges.checks.abstaining import NO_RESULTS, loss, no_calls, unless_spans_missing
+from spanjudge.judges.checks.history import earlier_calls
 from spanjudge.judges.checks.paths import canonical, leaves
-from spanjudge.judges.checks.side_effects import Action, Effect, SideEffects, name_words, vocabulary
-from spanjudge.judges.checks.tool_errors import State, outcome_of, worked
+from spanjudge.judges.checks.side_effects import Action, Effect, SideEffects, name_words
+from spanjudge.judges.checks.tool_errors import State, all_unknown, outcome_of, worked
 from spanjudge.judges.checks.wording import capped, excerpt
+from spanjudge.judges.checks.words import vocabulary
 from spanjudge.judges.protocol import Traits
 from spanjudge.judges.verdict import Fault, Verdict
 
@@ -53,7 +57,7 @@ _LONGEST_REQUEST = 4_000
 _CALLS_BETWEEN = 100
 
 
-class _Done(NamedTuple):
+class _Done(msgspec.Struct, gc=False):
     call: ToolCall
     action: Action
     position: int
@@ -75,19 +79,12 @@ class RepeatedAction:
         tools = {action.tool for action in own if action.effect is Effect.WRITES}
         if not tools:
             return Verdict.not_applicable(NO_ACTIONS, "No call is known to have a side effect")
-        earlier = [call for message in turn.history for call in message.tool_calls]
-        done = [_Done(call, self._effects.action(call, turn), at) for at, call in enumerate(earlier, -len(earlier))]
-        done += [_Done(*each, at) for at, each in enumerate(zip(turn.tool_calls, own, strict=True))]
-        alike: dict[object, list[_Done]] = {}
-        for each in done:
-            if each.action.tool in tools and not each.call.deferred:
-                alike.setdefault((each.action.tool, _what_it_asks(each.action)), []).append(each)
-
+        earlier = earlier_calls(turn)
+        actions = [self._effects.action(call, turn) for call in earlier] + own
+        done = list(map(_Done, earlier + turn.tool_calls, actions, count(-len(earlier))))
         faults = []
         unsure = None
-        for calls in alike.values():
-            if len(calls) < 2 or calls[-1].position < 0:
-                continue
+        for calls in _alike(done, tools):
             if cause := _missing(calls, turn):
                 unsure = Verdict.not_applicable(
                     cause, f"{calls[0].action.tool} was called again, but too little was recorded"
@@ -99,10 +96,21 @@ class RepeatedAction:
         return unsure or unless_spans_missing(turn, "No action was repeated unasked")
 
 
+def _alike(done: list[_Done], tools: set[str]) -> list[list[_Done]]:
+    """The groups of calls of these tools that ask the same, and reach into this turn."""
+    made = [each for each in done if each.action.tool in tools and not each.call.deferred]
+    if len(made) < 2:
+        return []
+    alike: dict[object, list[_Done]] = {}
+    for each in made:
+        alike.setdefault((each.action.tool, _what_it_asks(each.action)), []).append(each)
+    return [calls for calls in alike.values() if len(calls) > 1 and calls[-1].position >= 0]
+
+
 def _missing(calls: list[_Done], turn: Turn) -> str | None:
     if any(each.action.arguments is None or each.call.arguments_cut for each in calls) or turn.user_input is None:
         return loss(turn, Gap.NO_CONTENT)
-    if all(outcome_of(each.call).state is State.UNKNOWN for each in calls[:-1]):
+    if all_unknown([outcome_of(each.call) for each in calls[:-1]]):
         return loss(turn, NO_RESULTS)
     return None
 
@@ -147,8 +155,8 @@ def _names_the_count(request: str, times: int, action: Action) -> bool:
     """A request for two coffees asks for two calls, unless each call already says two. A table for two does not."""
     if times < 2 or str(times) in _values(action):
         return False
-    count = rf"(?<![\w.,:#$€£/-])(?<!for )(?<!for the )(?:{_NUMBERS.get(times, times)})"
-    return bool(re.search(rf"{count} (?!(?:please|now|and|is|was)\b)[^\W\d]", request, re.IGNORECASE))
+    number = rf"(?<![\w.,:#$€£/-])(?<!for )(?<!for the )(?:{_NUMBERS.get(times, times)})"
+    return bool(re.search(rf"{number} (?!(?:please|now|and|is|was)\b)[^\W\d]", request, re.IGNORECASE))
 
 
 def _may_ask_for(request: str, action: Action) -> bool:

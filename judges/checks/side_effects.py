@@ -6,17 +6,13 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 from zlib import crc32
 
 import msgspec
 
 from spanjudge.collectors.turn import ToolCall, Turn
-
-
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
+from spanjudge.judges.checks.words import vocabulary
 
 _READING_VERBS = vocabulary(
     "get list search find read fetch lookup look retrieve check view show describe count calculate calc compute "
@@ -69,7 +65,7 @@ class Effect(Enum):
     """Nothing says. Its name may still tell what it is about."""
 
 
-class Action(NamedTuple):
+class Action(msgspec.Struct, frozen=True, gc=False):
     """A call as its tool saw it, behind any gateway."""
 
     tool: str

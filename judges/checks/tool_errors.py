@@ -11,12 +11,15 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import msgspec
+
 from spanjudge.collectors.dialects.content.values import decode
 from spanjudge.collectors.turn import ToolCall
 from spanjudge.judges.checks import error_texts as texts
-from spanjudge.judges.checks.empty_results import holds_nothing, is_content, plain_key
-from spanjudge.judges.checks.side_effects import Effect, behind_gateway, effect_by_name, name_words, vocabulary
+from spanjudge.judges.checks.empty_results import by_plain_key, holds_nothing, is_content, plain_key
+from spanjudge.judges.checks.side_effects import Effect, behind_gateway, effect_by_name, name_words
 from spanjudge.judges.checks.wording import excerpt
+from spanjudge.judges.checks.words import vocabulary
 
 _ERROR_KEYS = ("error", "errors", "exception", "traceback", "errormessage", "errormsg", "errmsg", "err", "fault")
 _CODE_KEYS = ("status", "statuscode", "httpstatus", "httpcode", "code", "errorcode")
@@ -35,6 +38,8 @@ _TIMEOUT_CODES = frozenset(("408", "504", "deadline_exceeded", "timeout", "timed
 _NOT_FOUND_CODES = frozenset(("404", "410", "not_found", "no_results", "zero_results"))
 _REFUSING_CODES = vocabulary("402 409 failed failure fail declined denied rejected refused")
 _MOST_KEYS = 16
+_MOST_BESIDE_AN_ERROR = 2
+"""An object with more fields of content is a record, whatever else it holds."""
 _DEPTH = 5
 
 _ABOUT_ERRORS = vocabulary("error errors exception exceptions crash failure failures traceback stacktrace")
@@ -56,7 +61,7 @@ class State(Enum):
     """It was not run, or how it went was not recorded."""
 
 
-class Outcome(NamedTuple):
+class Outcome(msgspec.Struct, frozen=True, gc=False):
     state: State
     kind: str = ""
     """Of a failure: `error`, `timeout` or `error_result`."""
@@ -93,6 +98,10 @@ def outcome_of(call: ToolCall) -> Outcome:
 def failure_of(call: ToolCall) -> Outcome | None:
     outcome = outcome_of(call)
     return outcome if outcome.state is State.FAILED else None
+
+
+def all_unknown(outcomes: list[Outcome]) -> bool:
+    return outcomes.count(_UNKNOWN) == len(outcomes)
 
 
 def worked(call: ToolCall) -> bool:
@@ -179,17 +188,16 @@ def _in_text(text: str, call: ToolCall, tool: _Tool) -> Outcome | None:
         return None if is_data else _from_error(text)
     if not (tool.reads or tool.reports_on_systems) and (trace := texts.stack_trace(text)):
         return _failure(trace)
-    if len(text) > texts.LONGEST_NOTICE:
-        return None
-    if texts.tells_of_nothing(text):
+    notice = texts.Notice(text)
+    if notice.tells_of_nothing():
         return None if tool.writes and not texts.is_not_found(text) and " found" not in text else _NOT_FOUND
-    if texts.tells_of_failure(text):
+    if notice.tells_of_failure():
         if tool.reports_on_systems or tool.quotes_people or _was_given(text, call):
             return None
         # "The coupon is not valid" is just what a tool that checks coupons was asked.
         is_answer = not _CHECKING.isdisjoint(tool.words) and not texts.is_technical(text)
         return _REFUSED if is_answer else _failure(text)
-    return _REFUSED if not tool.reads and texts.tells_of_refusal(text) else None
+    return _REFUSED if not tool.reads and notice.tells_of_refusal() else None
 
 
 def _names_a_log(call: ToolCall) -> bool:
@@ -204,21 +212,23 @@ def _was_given(text: str, call: ToolCall) -> bool:
 
 
 def _in_object(result: dict[str, Any], call: ToolCall, tool: _Tool, depth: int) -> Outcome | None:
-    names = {plain_key(name): name for name in result}
-    fields = {key: result[name] for key, name in names.items()}
+    fields = by_plain_key(result)
     if fields.get("iserror") is True:
-        failure = _failure(fields.get("content") or _message(fields) or result, names["iserror"])
+        failure = _failure(fields.get("content") or _message(fields) or result, _spelling("iserror", result))
         return _NOT_FOUND if _found_nothing(failure.text, tool) else failure
-    if inner := _wrapped_outcome(fields, tool):
+    if len(fields) == 1 and (inner := _wrapped_outcome(fields, tool)):
         return _in_value(inner, call, tool, depth - 1)
-    content = [key for key, value in fields.items() if key not in _ENVELOPE_KEYS and is_content(key, value, call)]
-    codes = _codes(fields)
-    denials = [key for key, value in fields.items() if value is False and _answers_the_call(key, tool, len(fields))]
-    said_no = bool(denials) or (not tool.reads and not _REFUSING_CODES.isdisjoint(codes))
-    if len(content) > 2 or tool.reports_errors or _describes_a_failure(fields, content, tool):
+    content: list[str] = []
+    said_no = not tool.reads and not _REFUSING_CODES.isdisjoint(_codes(fields))
+    for key, value in fields.items():
+        if value is False:
+            said_no = said_no or _answers_the_call(key, tool, len(fields))
+        elif len(content) <= _MOST_BESIDE_AN_ERROR and key not in _ENVELOPE_KEYS and is_content(key, value, call):
+            content.append(key)
+    if len(content) > _MOST_BESIDE_AN_ERROR or tool.reports_errors or _describes_a_failure(fields, content, tool):
         return _REFUSED if said_no else None
+    codes, message = _codes(fields), _message(fields)
     said_yes = fields.get("ok") is True or fields.get("success") is True or not {"ok", "success"}.isdisjoint(codes)
-    message = _message(fields)
     for key in _ERROR_KEYS:
         error = fields.get(key)
         if (
@@ -226,17 +236,17 @@ def _in_object(result: dict[str, Any], call: ToolCall, tool: _Tool, depth: int) 
             and _holds_error(error)
             and not ((said_yes or key == "errors") and (content or _has_data(fields, call)))
         ):
-            own = _codes({plain_key(k): v for k, v in error.items()}) if isinstance(error, dict) else {}
-            return _from_error((message or result) if error is True else error, names[key], own or codes)
+            own = _codes(by_plain_key(error)) if isinstance(error, dict) else {}
+            return _from_error((message or result) if error is True else error, _spelling(key, result), own or codes)
     for code, key in () if content else codes.items():
         if code in _BROKEN_CODES:
             kind = "timeout" if code in _TIMEOUT_CODES else "error_result"
-            return Outcome(State.FAILED, kind, f"{code} {message}".strip(), names[key])
+            return Outcome(State.FAILED, kind, f"{code} {message}".strip(), _spelling(key, result))
     marked = next((key for key in ("status", "type", "result") if fields.get(key) in ("error", "ERROR", "Error")), None)
     if marked and (message or not content):
-        return _from_error(message or "error", names[marked], codes)
+        return _from_error(message or "error", _spelling(marked, result), codes)
     if (said_no or "failed" in codes or "402" in codes) and (
-        texts.is_technical(message) or texts.tells_of_failure(message)
+        texts.is_technical(message) or texts.Notice(message).tells_of_failure()
     ):
         return _from_error(message)
     if not _NOT_FOUND_CODES.isdisjoint(codes) and not content:
@@ -249,6 +259,11 @@ def _in_object(result: dict[str, Any], call: ToolCall, tool: _Tool, depth: int) 
     return _REFUSED if said_no else None
 
 
+def _spelling(key: str, result: dict[str, Any]) -> str:
+    """The name that this plain key has in the result."""
+    return next(name for name in reversed(result) if plain_key(name) == key)
+
+
 def _has_data(fields: dict[str, Any], call: ToolCall) -> bool:
     """GraphQL answers a failed query with a null for each field."""
     return any(fields.get(key) and not holds_nothing(fields[key], call) for key in _WRAPPER_KEYS)
@@ -256,7 +271,7 @@ def _has_data(fields: dict[str, Any], call: ToolCall) -> bool:
 
 def _wrapped_outcome(fields: dict[str, Any], tool: _Tool) -> dict[str, Any] | None:
     """The object under a lone key of any name, unless it may be a record that was read."""
-    if len(fields) != 1 or not _ENVELOPE_KEYS.isdisjoint(fields) or tool.reports_on_systems:
+    if not _ENVELOPE_KEYS.isdisjoint(fields) or tool.reports_on_systems:
         return None
     (inner,) = fields.values()
     if not isinstance(inner, dict):

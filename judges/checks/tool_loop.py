@@ -34,7 +34,7 @@ class ToolLoop:
         if not calls:
             return no_calls()
         # A loop names some tool `repeats` times, which most turns are too short or too varied to do.
-        if len(calls) - len({call.name for call in calls}) < self._repeats - 1:
+        if len(calls) < self._repeats or len(calls) - len({call.name for call in calls}) < self._repeats - 1:
             return unless_spans_missing(turn, _NO_LOOP)
         loops = self._loops([_identity(call) for call in calls])
         if faults := [_fault(calls, *loop) for loop in loops if not _next_try(calls, *loop)]:

@@ -1,15 +1,24 @@
 """When a call failed, did the agent get that step done some other way?"""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from spanjudge.collectors.turn import ToolCall, Turn
 from spanjudge.judges.checks import error_texts
-from spanjudge.judges.checks.abstaining import NO_RESULTS, loss, no_calls, spans_missing, unless_spans_missing
+from spanjudge.judges.checks.abstaining import (
+    NO_RESULTS,
+    loss,
+    no_calls,
+    no_outcomes,
+    spans_missing,
+    unless_spans_missing,
+)
 from spanjudge.judges.checks.paths import leaves
-from spanjudge.judges.checks.side_effects import Action, Effect, SideEffects, name_words, vocabulary
-from spanjudge.judges.checks.tool_errors import Outcome, State, outcome_of
+from spanjudge.judges.checks.side_effects import Action, Effect, SideEffects, name_words
+from spanjudge.judges.checks.tool_errors import Outcome, State, all_unknown, outcome_of
 from spanjudge.judges.checks.wording import capped
+from spanjudge.judges.checks.words import vocabulary
 from spanjudge.judges.protocol import Traits
 from spanjudge.judges.verdict import Fault, Verdict
 
@@ -25,14 +34,24 @@ _WORD = re.compile(r"[^\W_]{4,}|\b[A-Z][^\W_]{2}\b")
 """A short word tells something only if it is a name or a code."""
 
 
-class _Attempt(NamedTuple):
+@dataclass
+class _Attempt:
     call: ToolCall
     action: Action
     outcome: Outcome
-    about: frozenset[str]
-    """The words of its arguments."""
-    targets: frozenset[str]
-    """The ids and recipients among them."""
+
+    @cached_property
+    def about(self) -> frozenset[str]:
+        """The words of its arguments."""
+        given = " ".join(str(value)[:200] for _, value in leaves(self.action.arguments or {}))
+        return frozenset(map(str.lower, _WORD.findall(given[:2_000])))
+
+    @cached_property
+    def targets(self) -> frozenset[str]:
+        """The ids and recipients among its arguments."""
+        naming = _TARGET_WORDS.union(name_words(self.action.tool) if self.action.effect is Effect.WRITES else ())
+        given = (self.action.arguments or {}).items()
+        return frozenset(str(value)[:100] for name, value in given if not naming.isdisjoint(name_words(name)[-1:]))
 
 
 class ToolRecovery:
@@ -46,15 +65,13 @@ class ToolRecovery:
     def judge(self, turn: Turn) -> Verdict:
         if not turn.tool_calls:
             return no_calls()
-        outcomes = [outcome_of(call) for call in turn.tool_calls]
+        outcomes = list(map(outcome_of, turn.tool_calls))
         failed = {index for index, outcome in enumerate(outcomes) if _broke(outcome)}
         if not failed:
-            if all(outcome.state is State.UNKNOWN for outcome in outcomes):
-                return Verdict.not_applicable(loss(turn, NO_RESULTS), "No call's outcome was recorded")
-            return unless_spans_missing(turn, "No call broke")
+            return no_outcomes(turn) if all_unknown(outcomes) else unless_spans_missing(turn, "No call broke")
         if unseen := spans_missing(turn):
             return unseen
-        attempts = [self._attempt(call, turn) for call in turn.tool_calls]
+        attempts = [_Attempt(call, self._effects.action(call, turn), outcome_of(call)) for call in turn.tool_calls]
         unbroken = [attempt for index, attempt in enumerate(attempts) if index not in failed]
         faults: dict[str, Fault] = {}
         undecided = False
@@ -69,18 +86,6 @@ class ToolRecovery:
         if undecided:
             return Verdict.not_applicable(loss(turn, NO_RESULTS), "How a retry went was not recorded")
         return Verdict.passed("Each call that failed was made good")
-
-    def _attempt(self, call: ToolCall, turn: Turn) -> _Attempt:
-        action = self._effects.action(call, turn)
-        given = " ".join(str(value)[:200] for _, value in leaves(action.arguments or {}))
-        about = frozenset(map(str.lower, _WORD.findall(given[:2_000])))
-        return _Attempt(call, action, outcome_of(call), about, _targets(action))
-
-
-def _targets(action: Action) -> frozenset[str]:
-    naming = _TARGET_WORDS.union(name_words(action.tool) if action.effect is Effect.WRITES else ())
-    given = (action.arguments or {}).items()
-    return frozenset(str(value)[:100] for name, value in given if not naming.isdisjoint(name_words(name)[-1:]))
 
 
 def _tells_someone(action: Action) -> bool:

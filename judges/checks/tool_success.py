@@ -1,9 +1,9 @@
 """Did every call work, technically?"""
 
 from spanjudge.collectors.turn import ToolCall, Turn
-from spanjudge.judges.checks.abstaining import NO_RESULTS, loss, no_calls, unless_spans_missing
+from spanjudge.judges.checks.abstaining import no_calls, no_outcomes, unless_spans_missing
 from spanjudge.judges.checks.side_effects import Effect, SideEffects, behind_gateway
-from spanjudge.judges.checks.tool_errors import Outcome, State, outcome_of
+from spanjudge.judges.checks.tool_errors import Outcome, State, all_unknown, outcome_of
 from spanjudge.judges.checks.wording import capped
 from spanjudge.judges.protocol import Traits
 from spanjudge.judges.verdict import Fault, Verdict
@@ -23,7 +23,7 @@ class ToolSuccess:
         calls = turn.tool_calls
         if not calls:
             return no_calls()
-        outcomes = [outcome_of(call) for call in calls]
+        outcomes = list(map(outcome_of, calls))
         found = {}
         for index, outcome in enumerate(outcomes):
             if outcome.state is State.FAILED:
@@ -32,8 +32,8 @@ class ToolSuccess:
                 found[index] = "empty"
         if "failed" in found.values():
             verdict = _failed(calls, outcomes)
-        elif all(outcome.state is State.UNKNOWN for outcome in outcomes):
-            verdict = Verdict.not_applicable(loss(turn, NO_RESULTS), "No call's outcome was recorded")
+        elif all_unknown(outcomes):
+            verdict = no_outcomes(turn)
         else:
             verdict = unless_spans_missing(turn, "No call failed")
         verdict.calls = found
@@ -41,27 +41,27 @@ class ToolSuccess:
 
 
 def _failed(calls: list[ToolCall], outcomes: list[Outcome]) -> Verdict:
-    failures = {index: outcome for index, outcome in enumerate(outcomes) if outcome.state is State.FAILED}
-    answered = (State.WORKED, State.REFUSED)
     tools = [behind_gateway(call)[0] for call in calls]
+    answered = (State.WORKED, State.REFUSED)
     last_success = {tools[index]: calls[index].step for index, got in enumerate(outcomes) if got.state in answered}
-    recovered = {index for index in failures if last_success.get(tools[index], -1) > calls[index].step}
-    shown = [tool if tool == call.name else f"{call.name} ({tool})" for call, tool in zip(calls, tools, strict=True)]
-    faults = [
-        Fault(
-            kind=failure.kind,
-            message=f"{shown[index]} {_RECOVERED if index in recovered else 'failed'}: {failure.text}",
-            where="result",
-            actual=failure.text,
-            call=index,
-            tool=calls[index].name,
-            field=failure.field,
-        )
-        for index, failure in failures.items()
-    ]
+    faults, recovered = [], 0
+    for index, failure in enumerate(outcomes):
+        if failure.state is State.FAILED:
+            call, tool = calls[index], tools[index]
+            is_recovered = last_success.get(tool, -1) > call.step
+            recovered += is_recovered
+            shown = tool if tool == call.name else f"{call.name} ({tool})"
+            faults.append(
+                Fault(
+                    kind=failure.kind,
+                    message=f"{shown} {_RECOVERED if is_recovered else 'failed'}: {failure.text}",
+                    where="result",
+                    actual=failure.text,
+                    call=index,
+                    tool=call.name,
+                    field=failure.field,
+                )
+            )
     return Verdict.failed(
-        capped(faults),
-        recovered=len(recovered) == len(failures),
-        failed_calls=len(failures),
-        recovered_calls=len(recovered),
+        capped(faults), recovered=recovered == len(faults), failed_calls=len(faults), recovered_calls=recovered
     )

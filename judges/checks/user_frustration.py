@@ -32,8 +32,10 @@ class UserFrustration:
         reading = self._book.read(turn.user_input)
         if not self._book.can_read(reading, turn.answer):
             return other_language()
-        signs = [fault for fault in _signs(reading) if fault.kind != "wants_person" or not self._accepts(reading, turn)]
-        if faults := signs or self._repeated(turn.user_input, reading, turn.history):
+        signs = _signs(reading)
+        if "wants_person" in signs and self._accepts(reading, turn):
+            del signs["wants_person"]
+        if faults := list(signs.values()) or self._repeated(turn.user_input, reading, turn.history):
             return Verdict.failed(faults)
         return nothing_found("The user shows no frustration with the agent", turn.user_input)
 
@@ -46,10 +48,9 @@ class UserFrustration:
 
     def _repeated(self, text: str, reading: Reading, history: list[Message]) -> list[Fault]:
         """The user's last message once more. A reply, such as "yes, go ahead", may well fit two questions."""
-        index = next((i for i in reversed(range(len(history))) if history[i].role == "user"), None)
-        if index is None or index == len(history) - 1 or not reading.found.isdisjoint(("reply", "pleasantry")):
+        if not history or history[-1].role == "user" or not reading.found.isdisjoint(("reply", "pleasantry")):
             return []
-        before = history[index].text
+        before = next((message.text for message in reversed(history) if message.role == "user"), "")
         if not 1 / 3 < len(before) / len(text) < 3:
             return []
         content = _content(reading.words, reading)
@@ -60,15 +61,14 @@ class UserFrustration:
         return [Fault(kind="repetition", message=message, where="turn", quote=quote.removesuffix("…"))]
 
 
-def _signs(reading: Reading) -> list[Fault]:
-    if reading.found.isdisjoint(_SIGNS):
-        return []
+def _signs(reading: Reading) -> dict[str, Fault]:
+    """The first of each kind."""
     faults: dict[str, Fault] = {}
-    for sentence in reading.sentences:
+    for sentence in () if reading.found.isdisjoint(_SIGNS) else reading.sentences:
         kind = next((kind for kind in _SIGNS if kind in sentence.found), None)
         if kind and kind not in faults and "no_frustration" not in sentence.found:
             faults[kind] = fault_in(sentence, kind, _SIGNS[kind], where="turn")
-    return list(faults.values())
+    return faults
 
 
 def _content(words: str, reading: Reading) -> list[str]:

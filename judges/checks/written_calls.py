@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from spanjudge.collectors.turn import Turn
-from spanjudge.judges.checks.side_effects import name_words, vocabulary
+from spanjudge.judges.checks.side_effects import name_words
+from spanjudge.judges.checks.words import vocabulary
 
 _MOST_READ = 4000
 _NAME = r"(?P<tool>[\w.:/-]{1,100})"
@@ -39,7 +40,7 @@ class WrittenCall(NamedTuple):
 
 def written_call(answer: str, turn: Turn) -> WrittenCall | None:
     text = answer[:_MOST_READ].strip()
-    if not any(map(text.__contains__, ("{", "<", "(", "[", "Action Input:"))):
+    if not ("{" in text or "<" in text or "(" in text or "[" in text or "Action Input:" in text):
         return None
     call = _in_markup(text) or _in_json(text, turn) or _as_function(text, turn)
     return None if call is None or _ASKS_FOR_CODE.search((turn.user_input or "")[:_MOST_READ]) else call
@@ -72,7 +73,7 @@ def _in_json(text: str, turn: Turn) -> WrittenCall | None:
 
 def _as_function(text: str, turn: Turn) -> WrittenCall | None:
     """All of the answer, or its last line after a promise to make the call."""
-    if _PROMISE.search(text, 0, _LONGEST_LEAD) and not _FUNCTION.fullmatch(text):
+    if "\n" in text and _PROMISE.search(text, 0, _LONGEST_LEAD) and not _FUNCTION.fullmatch(text):
         text = text.rpartition("\n")[2]
     if keyed := _KEYED.match(text):
         tool = keyed["tool"]

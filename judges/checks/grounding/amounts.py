@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from operator import attrgetter
 
 from spanjudge.judges.checks.grounding import arithmetic
 from spanjudge.judges.checks.grounding.claims import SMALL, Claim
@@ -13,6 +14,7 @@ from spanjudge.judges.checks.grounding.numerals import spelt_out
 from spanjudge.judges.checks.grounding.units import converted, period_factors
 from spanjudge.judges.checks.grounding.values import Number, Reading
 from spanjudge.judges.checks.grounding.workings import written_out
+from spanjudge.judges.checks.words import any_of
 
 NEARBY = 12
 RECENT = 60
@@ -31,11 +33,11 @@ ANNOUNCED_WORK = 0.1
 _Explanation = tuple[list[float], float, bool]
 """Candidates, the share that they may let through, and whether the claim may be one of them rounded."""
 
-_ANNOUNCED = re.compile(
+_ANNOUNCED = any_of(
     r"total|\bsum|differ|togeth|combined|overall|in all|both|average|mean\b|remain|left\b|balance|refund|\bowe|\bdue\b"
     r"|\bsav[ei]|extra|addition|more\b|less\b|cheaper|higher|lower|\bcharge|\bpay\b|comes? to|after\b|includ|\btax"
     r"|discount|increase|decrease|\bnet\b|=|\bfor (?:all|the )?(?:\d|two|three|four|five)"
-    r"|gesamt|итог|всего|[合总總]|합계"
+    r"|gesamt|итог|всего|合|总|總|합계"
 )
 HEDGE = re.compile(
     r"(?:\b(?:about|around|approx\w*\.?|roughly|nearly|almost|some|close to|(?P<over>over|above|more than|at least"
@@ -56,8 +58,7 @@ def is_stated(claim: Claim, number: Number, index: Index) -> bool:
         return True
     if claim.is_id:
         return digits in index.identifiers or any(index.units_of(value) for value, _ in number.readings)
-    for reading in number.readings:
-        low, high = range_of(claim, reading)
+    for reading, (low, high) in zip(number.readings, ranges_of(claim, number), strict=True):
         for value in index.between(low, high):
             if number.unit != "money" or not all(map(_MINOR_FIELD.search, index.units_of(value))):
                 return True
@@ -79,9 +80,9 @@ def is_worked_out(
         return True  # This year, the last or the next.
     if any(abs(span - value) < 1 for span in spans_of_time(number.unit, index, today)):
         return True
-    ranges = [(*range_of(claim, reading), reading.step) for reading in number.readings]
+    ranges = list(zip(ranges_of(claim, number), number.readings, strict=True))
     for candidates, chance, rounds in _explanations(claim, number, index, nearby, asked):
-        for low, high, step in ranges if candidates else ():
+        for (low, high), (_, step) in ranges if candidates else ():
             if not chance and high - low > 1.1 * step:
                 continue  # A rough figure is near some sum or other.
             # A sum of prices is exact to the cent, where a mean or a conversion is rounded.
@@ -91,8 +92,13 @@ def is_worked_out(
     return False
 
 
-def range_of(claim: Claim, reading: Reading) -> tuple[float, float]:
-    """The values that may be written so."""
+def ranges_of(claim: Claim, number: Number) -> list[tuple[float, float]]:
+    """For each reading, the values that may be written so."""
+    claim.ranges = claim.ranges or [_range_of(claim, reading) for reading in number.readings]
+    return claim.ranges
+
+
+def _range_of(claim: Claim, reading: Reading) -> tuple[float, float]:
     value, step = reading
     slack = step / 2
     if claim.call is not None:
@@ -140,9 +146,16 @@ def _explanations(
         yield [*written, *(100 * value for value in written if number.unit == "%")], SHOWN_WORK, True
     sentence = claim.sentence().lower()
     closest = sorted(nearby, key=lambda other: abs(other.start - number.start))[:NEARBY]
-    beside = [(other.readings[0].value, _unit(other)) for other in sorted(closest, key=lambda other: other.start)]
-    shown = [value for value, unit in beside if not _is_count(value, unit)]
-    named = {*spelt_out(sentence), *(value for value, unit in beside if _is_count(value, unit))}
+    named: set[float] = {*spelt_out(sentence)}
+    shown, rates = [], []
+    for other in sorted(closest, key=attrgetter("start")):
+        value = other.readings[0].value
+        if _is_count(value, _unit(other)):
+            named.add(value)
+        else:
+            shown.append(value)
+        if other.unit == "%":
+            rates.append(value / 100)
     counts = {2, *named}
     figures = index.figures[-MOST_FIGURES:]
     if number.unit == "money" and (minor := set(filter(_MINOR_FIELD.search, {figure.unit for figure in figures}))):
@@ -175,7 +188,6 @@ def _explanations(
         yield arithmetic.bills(_latest(figures)[:NEARBY], periods, shown), 0, False
 
     announced = claim.call is not None or _ANNOUNCED.search(sentence)
-    rates = [value / 100 for value, unit in beside if unit == "%"]
     for candidates, rounds in _from_evidence(figures, shown, counts, rates):
         yield candidates, ANNOUNCED_WORK if announced else 0, rounds
 

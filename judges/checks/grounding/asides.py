@@ -8,7 +8,8 @@ from spanjudge.judges.checks.grounding.claims import Claim, words_of
 from spanjudge.judges.checks.grounding.index import Figure, Index
 from spanjudge.judges.checks.grounding.numerals import currencies_in
 from spanjudge.judges.checks.grounding.scanning import scan
-from spanjudge.judges.checks.grounding.values import Identifier, Number, vocabulary
+from spanjudge.judges.checks.grounding.values import Identifier, Number
+from spanjudge.judges.checks.words import vocabulary
 
 RIVAL = 3
 """A figure within this factor of the claim may be what it gets wrong."""

@@ -1,15 +1,17 @@
 """Walks a turn in the order in which the model saw it."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from spanjudge.collectors.turn import Gap, ToolCall, Turn
-from spanjudge.judges.checks.abstaining import EVIDENCE_MISSING, NO_VALUES, TOO_LARGE, loss, spans_missing
+from spanjudge.judges.checks.abstaining import EVIDENCE_MISSING, NO_VALUES, TOO_LARGE, is_cut, loss, spans_missing
 from spanjudge.judges.checks.grounding.claims import Claim, in_answer
 from spanjudge.judges.checks.grounding.evidence import LITTLE
 from spanjudge.judges.checks.grounding.faults import fault_for
 from spanjudge.judges.checks.grounding.passages import Source, TooLarge
 from spanjudge.judges.checks.grounding.tracing import Tracer
 from spanjudge.judges.checks.grounding.values import Identifier, Number
+from spanjudge.judges.checks.history import earlier_calls
 from spanjudge.judges.checks.wording import capped
 from spanjudge.judges.protocol import Traits
 from spanjudge.judges.verdict import Fault, Verdict
@@ -28,7 +30,7 @@ class Grounding:
 
     def judge(self, turn: Turn) -> Verdict:
         # Values that happen to be found would count for the agent while the others could not count against it.
-        earlier = [call for message in turn.history for call in message.tool_calls] if turn.history else []
+        earlier = earlier_calls(turn)
         if not turn.evidence_whole or turn.user_input is None or not all(map(_was_recorded, earlier)):
             return _evidence_missing(turn, earlier)
         tracer = Tracer(turn, _before_any_call(turn))
@@ -61,8 +63,8 @@ def _untraced(turn: Turn, tracer: Tracer, has_called: bool) -> Iterator[Claim]:
         if call.step != calls[shown].step:
             _show(tracer, calls, range(shown, index))
             shown = index
-        if call.arguments and not call.arguments_cut:
-            yield from tracer.trace_call(index, call)
+        if call.arguments and not call.arguments_cut and (unfound := tracer.unfound_in(index, call)):
+            yield from tracer.trace(chain.from_iterable(unfound))
     if turn.answer:
         _show(tracer, calls, range(shown, len(calls)))
         claims = in_answer(turn.answer)
@@ -75,13 +77,11 @@ def _untraced(turn: Turn, tracer: Tracer, has_called: bool) -> Iterator[Claim]:
 
 def _partly_read(turn: Turn) -> Verdict | None:
     """A fault may stand in what the turn lacks of the agent's own words, so it can't pass."""
-    calls = turn.tool_calls
-    has_no_answer = turn.error is not None or turn.finish_reason in ("tool_calls", "step_limit")
-    if Gap.NO_ROOT in turn.gaps and spans_missing(turn):
+    if spans_missing(turn) and Gap.NO_ROOT in turn.gaps:
         cause = Gap.NO_ROOT.value
-    elif turn.answer_cut or any(call.arguments_cut for call in calls):
+    elif is_cut(turn):
         cause = Gap.VALUES_CUT.value
-    elif turn.answer is None and not has_no_answer:
+    elif turn.answer is None and turn.error is None and turn.finish_reason not in ("tool_calls", "step_limit"):
         cause = loss(turn, "no_answer")
     else:
         return None

@@ -10,8 +10,9 @@ import msgspec
 from spanjudge.collectors.turn import ToolCall
 from spanjudge.judges.checks.grounding.index import Place
 from spanjudge.judges.checks.grounding.scanning import may_hold_value, plain, scan
-from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time, Value, vocabulary
+from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time, Value
 from spanjudge.judges.checks.paths import Steps, field_of, leaves
+from spanjudge.judges.checks.words import any_of, vocabulary
 
 LONGEST_NAME = 100
 SMALL = 12
@@ -23,14 +24,17 @@ Role = Literal["free", "id", "amount", "other"]
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _ONLY_DATA = re.compile(r"\s*```(?:json|ya?ml|csv|xml|text|markdown|md|(?=\s*[{\[]))[^`]*```\s*")
 _COLOUR = re.compile(r"(?<!\w)#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})\b|(?:rgb|hsl)a?\([\d\s.,%/]*\)", re.IGNORECASE)
+_OPENS_COLOUR = re.compile(r"#|\((?<=[ablABL].)")
+"""A `#`, or the bracket of `rgb(`, `hsl(` or `rgba(`."""
 _OF_COLOURS = re.compile(
     r"colou?r|\b(?:fill|stroke|background|hex|palette|theme|shade|accent|farbe|couleur)|色"
     r"|\b(?:blue|green|red|teal|navy|gr[ae]y|black|white|purple|orange|brown)\W{1,4}#"
     r"|#(?:(\d\d?)\1\1|(\d)\2(\d)\3(\d)\4)\b"  # Greys and the web's old palette repeat their digits.
 )
-_EXAMPLE = re.compile(
-    r"\b(?:e\.g\b\.?|for example|for instance|example:|format\b|looks? like|something like|z\. ?b\.|par exemple"
-    r"|por ejemplo)[^.\n]{0,24}\Z"
+_EXAMPLE = any_of(
+    r"\be\.g\b\.?|\bfor (?:example|instance)|\bexample:|\bformat\b|\blooks? like|\bsomething like|\bz\. ?b\."
+    r"|\bpar exemple|\bpor ejemplo",
+    then=r"[^.\n]{0,24}\Z",
 )
 _LABEL = re.compile(
     r"(?:\b(?:step|option|top|first|last|next|chapter|section|figure|table|version|python|windows|ios|android|http"
@@ -48,7 +52,6 @@ _STANDARD = re.compile(
     r"(?:iso|iec|rfc|ieee|sha|aes|rsa|utf|ansi|pep|http|tls|covid|gpt|x86|win|ipv|base|es|cp)[_-]?\d.*"
 )
 _SENTENCE_END = re.compile(r"(?<![ap]\.m)[.!?] |[\n。]")
-_DIGIT = re.compile(r"\d")
 _NAME_WORDS = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])")
 
 _FREE_WORDS = vocabulary("""
@@ -78,6 +81,8 @@ class Claim(msgspec.Struct, gc=False):
     role: Role | None = None
     meant: Place | None = None
     """The value that contradicts it, where that is known."""
+    ranges: list[tuple[float, float]] | None = None
+    """Kept here by `amounts.ranges_of`."""
 
     @property
     def is_id(self) -> bool:
@@ -98,7 +103,12 @@ class Claim(msgspec.Struct, gc=False):
 def in_answer(answer: str) -> Iterator[Claim]:
     if "```" in answer and not _ONLY_DATA.fullmatch(answer):
         answer = _CODE_BLOCK.sub(lambda block: " " * len(block[0]), answer)
-    return (Claim(value, answer, answer[value.start : value.end]) for value in scan(answer))
+    return claims_in(answer)
+
+
+def claims_in(text: str, steps: Steps = (), call: int | None = None, role: Role | None = None) -> Iterator[Claim]:
+    for value in scan(text):
+        yield Claim(value, text, text[value.start : value.end], steps, call, role)
 
 
 def checked_arguments(call: ToolCall) -> Iterator[tuple[Steps, str, Role]]:
@@ -121,10 +131,6 @@ def _as_checked(value: Any, role: Role) -> str | None:
     return str(value).removesuffix(".0") if is_checked else None
 
 
-def in_argument(call: int, steps: Steps, text: str, role: Role) -> Iterator[Claim]:
-    return (Claim(value, text, text[value.start : value.end], steps, call, role) for value in scan(text))
-
-
 def needs_source(claim: Claim) -> bool:
     """False for what only looks like a fact: numbering, an example, a suggestion, the name of a standard."""
     value, in_answer = claim.value, claim.call is None
@@ -135,24 +141,27 @@ def needs_source(claim: Claim) -> bool:
     before = claim.before(300)
     if in_answer and _EXAMPLE.search(before[-48:].lower()):
         return False
-    if ("#" in before[-24:] or "(" in before[-24:]) and _is_colour(claim):
+    if _OPENS_COLOUR.search(before, len(before) - 24) and _is_colour(claim):
         return False
     if "@" in claim.quote:
         is_offered = in_answer and _QUESTION.match(claim.after(200))
         return not is_offered and not _LOGIN.search(claim.before(8) + claim.quote + claim.after(2))
-    digits = len(_DIGIT.findall(claim.quote))
     if ("://" in before or "www." in before) and _IN_URL.search(before):
-        return digits >= 5 and not isinstance(value, Day)
+        return _digits(claim.quote) >= 5 and not isinstance(value, Day)
     if isinstance(value, Identifier):
-        return claim.is_id or (_looks_like_id(value.text, digits) and not _STANDARD.fullmatch(value.text))
+        return claim.is_id or (_looks_like_id(value.text, _digits(claim.quote)) and not _STANDARD.fullmatch(value.text))
     if isinstance(value, Time) and not (in_answer and not re.search(r":\d\b", claim.quote)):
         return False  # A time in a call is as often the model's choice, and `2:1` is a score.
-    if not in_answer or (isinstance(value, Number) and (value.unit == "money" or digits >= 5)):
+    if not in_answer or (isinstance(value, Number) and (value.unit == "money" or _digits(claim.quote) >= 5)):
         return True
     after = claim.after(200)
     if _ends_in_question(after):
         return False
     return not (isinstance(value, Number) and _is_figure_of_speech(claim, value, plain(after[:4])))
+
+
+def _digits(text: str) -> int:
+    return sum(map(str.isdecimal, text))
 
 
 def _ends_in_question(after: str) -> bool:

@@ -30,12 +30,12 @@ _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d|[-.]\d{3})")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?![\w]|[-./]\d)")
 _EAST_ASIAN = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日일号]")
 _DAY_FIRST = re.compile(
-    rf"(?P<day>\d\d?){_ORDINAL}\.?{_UNTIL}\.?[ -]?(?:of |de )?(?P<month>[^\s\d.,;:!?()*\"'/|-]{{3,12}})\.?"
+    rf"(?P<day>\d\d?+)(?!\.?\d|,){_ORDINAL}\.?{_UNTIL}\.?[ -]?(?:of |de )?(?P<month>[^\s\d.,;:!?()*\"'/|-]{{3,12}})\.?"
     r"(?:,?[ -]?(?:de )?(?P<year>(?:19|2[01])\d\d)(?!\d)|[ -]'?[2-9]\d(?![\w:]|[.,]\d))?",
     re.IGNORECASE,
 )
 _AFTER_MONTH = re.compile(rf"(?P<day>\d\d?){_ORDINAL}(?![\w:%]|[.,]\d{{1,3}}\b){_UNTIL}{_YEAR}", re.IGNORECASE)
-_WORD_BEFORE = re.compile(r"\b([A-Za-z]{3,9})(?:\.? |\.)(?:the )?\Z")
+_WORD_BEFORE = re.compile(r"\b([A-Za-z]{3,9}+)(?:\.? |\.)(?:the )?\Z")
 _NUMBERED_DATE = re.compile(r"\d\d?\. [A-Za-z]+\.? \d\d?\b(?![:.]\d)")
 """`2. January 22` is the second of a list."""
 _MAY_AS_VERB = re.compile(r"may (?!at |to |and |for |from |in )[a-z]")
@@ -66,9 +66,9 @@ def read_day(text: str, at: int) -> Day | None:
     if (match := _DAY_FIRST.match(text, at)) and (month := MONTHS.get(match["month"].lower())):
         is_none = _MAY_AS_VERB.match(text, match.start("month")) or _NUMBERED_DATE.match(text, at)
         return None if is_none else _named(at, match, month)
-    if (match := _AFTER_MONTH.match(text, at)) and (word := _WORD_BEFORE.search(text, max(0, at - 16), at)):
-        month = MONTHS.get(word[1].lower())
-        return _named(word.start(), match, month) if month else None
+    word = text[at - 1] in " ." and _WORD_BEFORE.search(text, at - 16, at)
+    if word and (month := MONTHS.get(word[1].lower())) and (match := _AFTER_MONTH.match(text, at)):
+        return _named(word.start(), match, month)
     return None
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
+import msgspec
 import re2
 
 from spanjudge.judges.checks.grounding.index import Index
-from spanjudge.judges.checks.grounding.passages import Passage, Source, TooLarge, encoded
+from spanjudge.judges.checks.grounding.passages import Passage, Source, TooLarge
 
 LITTLE = 16_000
 """Bytes. To read so little is quicker than to search it."""
@@ -20,39 +21,36 @@ _STARTS = re.compile(rb"(?<![\w.+-])(?<!\d[,:' ])|(?<=\\n)")
 _ENDS = re.compile(rb"(?![\w@-]|[.,:' ]\d|\.[a-z]{2})")
 
 
-class Budget:
+class Budget(msgspec.Struct, gc=False):
     """The work that one turn may take. It is counted, not timed, so that a verdict is the same on any machine."""
 
-    def __init__(self, microseconds: float) -> None:
-        self._left = microseconds
+    microseconds: float
 
     def spend(self, cost: float) -> None:
-        self._left -= cost
+        self.microseconds -= cost
 
     def check(self, cost: float = 0) -> None:
         """Spends `cost`, and raises `TooLarge` once there is nothing left."""
-        self._left -= cost
-        if self._left < 0:
+        self.microseconds -= cost
+        if self.microseconds < 0:
             raise TooLarge
 
 
-class Evidence:
-    def __init__(self, sources: Iterable[Source], budget: Budget) -> None:
-        self._added = list(sources)
-        self._passages: list[Passage] = []
-        self._bytes = 0
-        self._budget = budget
-        self._index: Index | None = None
-
-    def add(self, sources: Iterable[Source]) -> None:
-        self._added += sources
+class Evidence(msgspec.Struct, gc=False):
+    sources: list[Source]
+    """The oldest first. More may be added."""
+    _budget: Budget
+    _passages: list[Passage] = []
+    _bytes: int = 0
+    _index: Index | None = None
 
     def has_verbatim(self, value: str) -> bool:
         word = value.encode("utf-8", "replace")
         found, cost = False, 0.0
-        for passage in self._newest_first():
-            cost += 0.3 + len(passage.text) / 3000
-            if found := passage.text.find(word) >= 0 and stands_in(passage.text, word):
+        for source in reversed(self.sources):
+            text = source.text or source.encode()
+            cost += 0.3 + len(text) / 3000
+            if found := text.find(word) >= 0 and stands_in(text, word):
                 break
         self._budget.spend(cost)
         return found
@@ -76,7 +74,7 @@ class Evidence:
 
         Some of what people said is read too, and some short results, or one long page would hide them all.
         """
-        passages = list(self._newest_first())
+        passages = self._newest_first()
         if self._bytes <= size:
             return self._read(passages)
         said = (passage for passage in passages if passage.source.role in ("user", "system"))
@@ -86,14 +84,12 @@ class Evidence:
     def latest_passages(self, size: int) -> list[Passage]:
         return sorted(_leading(self._newest_first(), size), key=_order)
 
-    def _newest_first(self) -> Iterator[Passage]:
-        """Nothing is encoded before there is a claim to look for."""
-        for source in self._added:
-            text = encoded(source.content)
+    def _newest_first(self) -> list[Passage]:
+        for source in self.sources[len(self._passages) :]:
+            text = source.encode()
             self._passages.append(Passage(source, source.content, text, (len(self._passages),)))
             self._bytes += len(text)
-        self._added.clear()
-        return reversed(self._passages)
+        return self._passages[::-1]
 
     def _matching(self, passages: Iterable[Passage], pattern: Any) -> Iterator[Passage]:
         for passage in passages:

@@ -15,7 +15,6 @@ from spanjudge.judges.verdict import Fault
 MOST_COMPARED = 600
 LIKELY = 0.5
 
-_NOT_DIGIT = re.compile(r"\D")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}")
 _MONEY_FIELD = re.compile(r"money|total|price|amount|cost|balance|fee|cents")
 
@@ -23,7 +22,7 @@ _MONEY_FIELD = re.compile(r"money|total|price|amount|cost|balance|fee|cents")
 def fault_for(turn: Turn, claim: Claim, index: Index) -> Fault:
     quote = claim.quote[:MAX_EXCERPT]
     fault = Fault(kind="fabricated", message="", where="claim", quote=quote, actual=quote, call=claim.call)
-    sign = claim.before(1) if claim.before(1) in CURRENCY_SIGNS else ""
+    sign = before if (before := claim.before(1)) in CURRENCY_SIGNS else ""
     subject = f"The answer says {sign}{quote}"
     if claim.call is not None:
         fault.where, fault.tool, fault.field = "use", turn.tool_calls[claim.call].name, field_of(claim.steps)
@@ -90,7 +89,7 @@ def _likenesses(claim: Claim, index: Index) -> Iterator[tuple[Place, float]]:
 
 
 def _significant(value: float) -> str:
-    return _NOT_DIGIT.sub("", f"{value:.15g}").strip("0")
+    return "".join(filter(str.isdigit, f"{value:.15g}")).strip("0")
 
 
 def _likeness(a: str, b: str) -> float:

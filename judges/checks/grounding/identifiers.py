@@ -3,14 +3,12 @@
 import re
 
 from spanjudge.judges.checks.grounding.claims import Claim
-from spanjudge.judges.checks.grounding.index import Figure, Index, squashed
+from spanjudge.judges.checks.grounding.index import DIGITS, SEPARATORS, Figure, Index, squashed
 from spanjudge.judges.checks.grounding.values import Identifier
 
 NATIONAL_DIGITS = 9
 """The end of a phone number, which is the same with a country code or a leading zero."""
 
-_PARTS = re.compile(r"[ ()._-]+")
-_DIGITS = re.compile(r"[0-9]+")
 _HASH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,12}")
 _MASKED = re.compile(
     r"(?:\bend(?:ing|s)(?: in| with)?|last (?:four|4)(?: digits)?|\*{3}|[•xX]{2})[\s:*\"'-]{0,6}\Z|(?:\.\.|…)\Z"
@@ -27,11 +25,11 @@ def is_traced(claim: Claim, value: Identifier, index: Index) -> bool:
         return True
     if value.spaced and any(key in known for known in index.identifiers):
         return True
-    parts = [part for part in _PARTS.split(value.text) if not part.isalpha()]
+    parts = [part for part in SEPARATORS.split(value.text) if not part.isalpha()]
     if value.spaced:
         return all(part in index.fragments or _is_number(part, index) for part in parts)
     # A prefix put on a bare number, as in `ORD-48213` for "order 48213", or an id inside a longer name.
-    runs = _DIGITS.findall(value.text)
+    runs = DIGITS.findall(value.text)
     if len(runs) == 1 and _is_bare_id(runs[0], index):
         return True
     if any(len(known) >= 5 and _holds(key, known) for known in index.identifiers):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -13,16 +13,16 @@ import msgspec
 from spanjudge.judges.checks.grounding.numerals import MAX_DIGITS, spelt_out
 from spanjudge.judges.checks.grounding.passages import Passage, Source, TooLarge
 from spanjudge.judges.checks.grounding.scanning import may_hold_value, scan
-from spanjudge.judges.checks.grounding.values import Date, Day, Identifier, Number, Time, Value
+from spanjudge.judges.checks.grounding.values import Date, Day, Identifier, Number, Value
 from spanjudge.judges.checks.paths import MAX_DEPTH, Steps, field_of
 
 LONG_TEXT = 200
 FIRST_INSTANT = 19_000_101
 
 _PLAIN_ID = re.compile(r"([A-Za-z]{2,}+)[_-]([0-9]+)")
-_DIGITS = re.compile(r"[0-9]+")
+DIGITS = re.compile(r"[0-9]+")
 _DATE_IN_NAME = re.compile(r"(?<![0-9])(20[0-9]{2})[-_]?(0[1-9]|1[0-2])[-_]?([0-3][0-9])(?![0-9])")
-_SEPARATORS = re.compile(r"[ ()._-]+")
+SEPARATORS = re.compile(r"[ ()._-]+")
 _NAMED_TIMES = {"noon": 720, "midnight": 0}
 
 
@@ -47,7 +47,7 @@ class Figure(msgspec.Struct, gc=False):
 
 def squashed(identifier: str) -> str:
     """In an e-mail address every mark counts."""
-    return identifier if "@" in identifier else _SEPARATORS.sub("", identifier)
+    return identifier if "@" in identifier else SEPARATORS.sub("", identifier)
 
 
 class Index:
@@ -80,7 +80,7 @@ class Index:
     def between(self, low: float, high: float) -> list[float]:
         """The lowest few numbers in this range."""
         first = bisect_left(self._sorted, low)
-        return [value for value in self._sorted[first : first + 8] if value <= high]
+        return self._sorted[first : min(first + 8, bisect_right(self._sorted, high))]
 
     def units_of(self, value: float) -> set[str]:
         return self._units.get(value, set())
@@ -150,27 +150,28 @@ class Index:
             self._add_value(value, Place(source, steps, text[value.start : value.end]))
 
     def _add_value(self, value: Value, place: Place) -> None:
-        match value:
-            case Identifier():
-                self.identifiers[squashed(value.text)] = place
-                self.fragments.update(_DIGITS.findall(value.text), _SEPARATORS.split(value.text))
-                for year, month, day in _DATE_IN_NAME.findall(value.text):
-                    self.dates.setdefault(Date(int(year), int(month), int(day)), place)
-                if value.text.isdigit() and len(value.text) > MAX_DIGITS:
-                    self._add_instant(int(value.text[:30]), place)
-            case Number():
-                for reading in value.readings:
-                    self._add_figure(reading.value, value.unit or (field_of(place.steps) or "").lower(), place)
-                # A row of CSV looks like a grouped number.
-                self.fragments.update(_DIGITS.findall(place.shown) if "," in place.shown or " " in place.shown else ())
-            case Day():
-                self.dates.update(dict.fromkeys(value.readings, place))
-                self.fragments.update(str(date.year) for date in value.readings)
-            case Time():
-                # A program writes the 24-hour clock, and a person may not.
-                literal = place.steps and " " not in place.shown
-                self.times.update(dict.fromkeys(value.readings[:1] if literal else value.readings, place))
-                self.zoned_times.update(value.readings if value.zoned else ())
+        if isinstance(value, Number):
+            unit = value.unit or (field_of(place.steps) or "").lower()
+            for reading in value.readings:
+                self._add_figure(reading.value, unit, place)
+            if "," in place.shown or " " in place.shown:  # A row of CSV looks like a grouped number.
+                self.fragments.update(DIGITS.findall(place.shown))
+        elif isinstance(value, Identifier):
+            self.identifiers[squashed(value.text)] = place
+            self.fragments.update(DIGITS.findall(value.text), SEPARATORS.split(value.text))
+            for year, month, day in _DATE_IN_NAME.findall(value.text) if "20" in value.text else ():
+                self.dates.setdefault(Date(int(year), int(month), int(day)), place)
+            if len(value.text) > MAX_DIGITS and value.text.isdigit():
+                self._add_instant(int(value.text[:30]), place)
+        elif isinstance(value, Day):
+            for date in value.readings:
+                self.dates[date] = place
+                self.fragments.add(str(date.year))
+        else:
+            # A program writes the 24-hour clock, and a person may not.
+            literal = place.steps and " " not in place.shown
+            self.times.update(dict.fromkeys(value.readings[:1] if literal else value.readings, place))
+            self.zoned_times.update(value.readings if value.zoned else ())
 
     def _add_figure(self, value: float, unit: str, place: Place) -> None:
         if value not in self._units:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from spanjudge.judges.checks.grounding.values import Number, Reading, vocabulary
+from spanjudge.judges.checks.grounding.values import Number, Reading
+from spanjudge.judges.checks.words import vocabulary
 
 MAX_DIGITS = 15
 """A float holds no more, and anything longer is an id."""
@@ -13,7 +14,7 @@ _NO_SPACES = str.maketrans("", "", _SPACES)
 _NUMBER = re.compile(
     rf"(?P<digits>(?:[1-9]\d{{0,2}}(?P<group>[,.{_SPACES}])(?:\d\d,){{0,4}}\d{{3}}(?:(?P=group)\d{{3}}){{0,4}}(?!\d)"
     r"|\d+)(?:\.\d+|(?(group),\d+|(?<!\d,\d)(?<!\d,\d\d),\d+(?![,.]?\d)))?)(?:[eE](?P<exponent>[+-]?\d\d?)\b)?"
-    r"(?:(?P<gap>[ \xa0\u202f-]?)(?P<word>[%％$€£¥₹₩₽₺¢万萬億亿千百천백만억円元원]|°[CF]?|km/h|m/s|[^\W\d_]{1,12}))?"
+    r"(?:[ \xa0\u202f-]?(?P<word>[%％$€£¥₹₩₽₺¢万萬億亿千百천백만억円元원]|°[CF]?|km/h|m/s|[^\W\d_]{1,12}))?"
 )
 CURRENCY_SIGNS = "$€£¥₹₩₽₺"
 _CURRENCIES = {
@@ -114,19 +115,19 @@ def _with_lesser_part(text: str, first: Number) -> Number | None:
 def _read_plain(text: str, at: int) -> Number:
     match = _NUMBER.match(text, at)
     assert match is not None
-    digits, group, word = match.group("digits", "group", "word")
+    digits, group, exponent, word = match.groups()
     readings, word = _readings(digits, group), word.lower() if word else ""
     if text[at - 1 : at] == "." and digits.isdigit() and text[at - 2 : at - 1] in ("", " ", "$"):
         readings = (_reading(f"0.{digits}"),)
-    unit, end = _UNITS.get(word, word), match.end("digits")
-    before = text[max(0, at - 4) : at].rstrip(" \xa0-").lower()
+    unit, end = _UNITS.get(word, word), at + len(digits)
+    before = text[at - 4 if at > 4 else 0 : at].rstrip(" \xa0-").lower()
     named = _CURRENCIES.get
     if currency := named(word) or named(before[-3:]) or named(before[-2:]) or named(before[-1:]) or "":
         unit = "money"
     if unit == "money" and group == "," and word not in _SCALES:
         readings = readings[:1]  # `€12,495` is no twelve and a half.
-    if match["exponent"]:
-        readings, end = _scaled(readings, 10.0 ** int(match["exponent"])), match.end("exponent")
+    if exponent:
+        readings, end = _scaled(readings, 10.0 ** int(exponent)), match.end("exponent")
     elif scale := _SCALES.get(word):
         # A lone letter may as well be metres, bytes or kelvin.
         readings = (*readings, *_scaled(readings, scale)) if len(word) == 1 else (*_scaled(readings, scale), *readings)

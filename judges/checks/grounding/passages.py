@@ -26,6 +26,13 @@ class Source(msgspec.Struct, gc=False):
     call: int | None = None
     """An index into this turn's calls."""
     tool: str | None = None
+    text: bytes | None = None
+    """As JSON, once `encode` has been called. Most sources are never searched."""
+
+    def encode(self) -> bytes:
+        if self.text is None:
+            self.text = encoded(self.content)
+        return self.text
 
     @property
     def is_looked_up(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from spanjudge.judges.checks.grounding.dates import read_day, read_time
 from spanjudge.judges.checks.grounding.numerals import MAX_DIGITS, read_number
 from spanjudge.judges.checks.grounding.values import Identifier, Value
+from spanjudge.judges.checks.words import vocabulary
 
 # Arabic, Persian, Indic, Thai, Burmese and full-width digits. One character for one, so that places hold.
 _ZEROS = (0x660, 0x6F0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xBE6, 0xC66, 0xCE6, 0xD66, 0xE50, 0x1040, 0xFF10)
@@ -28,7 +29,7 @@ _MEASURE = re.compile(
     r"(?:-[A-Za-z]+)*(?:(?:-|(?<=[xhm])|(?<=e)-?)[0-9]{1,4}(?:\.[0-9]+)?(?:[a-z]{1,4}|[AP]M|[KM])?(?:-[A-Za-z]+)*)?"
     r"|[0-9]+(?:\.[0-9]+)?(?:-[0-9]+\.[0-9]+)?|[0-9]{1,3}(?:\.[0-9]{3})+|0[1-9]-[0-9]{4}"
 )
-_NO_PREFIX = re.compile(r"(?:USD|EUR|GBP|CHF|INR|JPY|Rs|FY|[xv]|(?:to|mid|top|under|over|sub|pre|post)-)")
+_NO_PREFIX = vocabulary("USD EUR GBP CHF INR JPY Rs FY x v to- mid- top- under- over- sub- pre- post-")
 
 
 def plain(text: str) -> str:
@@ -48,7 +49,8 @@ def scan(text: str) -> Iterator[Value]:
         if text[at] == "@" and not address:
             position = at + 1
             continue
-        value = address or _prefixed(text, position, at) or _starting_with_digit(text, at)
+        is_prefixed = at > position and text[at - 1] in _ID_CHARACTERS
+        value = address or (is_prefixed and _prefixed(text, position, at)) or _starting_with_digit(text, at)
         yield value
         position = value.end
 
@@ -64,15 +66,15 @@ def _address(text: str, position: int, at: int) -> Identifier | None:
 
 def _prefixed(text: str, position: int, at: int) -> Identifier | None:
     """An id that starts with letters."""
-    if at == position or text[at - 1] not in _ID_CHARACTERS:
-        return None
     before = text[max(position, at - 64) : at]
     prefix = before[len(before.rstrip(_ID_CHARACTERS)) :].lstrip("_-")
     start = at - len(prefix)
-    if text[start - 1 : start] == "\\":  # An escape, in JSON that is still text.
+    previous = text[start - 1 : start]
+    if previous == "\\":  # An escape, in JSON that is still text.
         prefix, start = prefix[1:], start + 1
-    glued = start == position and text[start - 1 : start].isdigit()
-    if not prefix or glued or _NO_PREFIX.fullmatch(prefix) or not (token := _TOKEN.match(text, start)):
+    elif start == position and previous.isdigit():  # Glued to the value before it.
+        return None
+    if not prefix or prefix in _NO_PREFIX or not (token := _TOKEN.match(text, start)):
         return None
     return Identifier(start, token.end(), token[0].lower()) if token.end() > at else None
 

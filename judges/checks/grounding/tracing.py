@@ -8,11 +8,12 @@ from itertools import islice
 from spanjudge.collectors.turn import ToolCall, Turn
 from spanjudge.judges.checks.grounding import amounts, identifiers, moments, schedules, spellings
 from spanjudge.judges.checks.grounding.asides import is_aside
-from spanjudge.judges.checks.grounding.claims import Claim, checked_arguments, in_argument, needs_source
+from spanjudge.judges.checks.grounding.claims import Claim, checked_arguments, claims_in, needs_source
 from spanjudge.judges.checks.grounding.evidence import LITTLE, Budget, Evidence, stands_in
 from spanjudge.judges.checks.grounding.index import Index
 from spanjudge.judges.checks.grounding.passages import Source, TooLarge, encoded
 from spanjudge.judges.checks.grounding.values import Day, Identifier, Number, Time
+from spanjudge.judges.checks.history import said_by_user
 
 OPERANDS = 48_000
 """How many bytes of the newest evidence a value may have been worked out from."""
@@ -29,26 +30,26 @@ class Tracer:
         """Apart, so that a turn that was hard to search can still fail."""
         self.evidence = self._from_others = Evidence(sources, self._budget)
         if turn.history and any(source.role == "assistant" for source in sources):
-            self._from_others = Evidence((source for source in sources if source.role != "assistant"), self._budget)
+            self._from_others = Evidence([source for source in sources if source.role != "assistant"], self._budget)
         self.traced = 0
 
     def show(self, sources: list[Source]) -> None:
-        self.evidence.add(sources)
+        self.evidence.sources += sources
         if self._from_others is not self.evidence:
-            self._from_others.add(sources)
+            self._from_others.sources += sources
 
-    def trace_call(self, index: int, call: ToolCall) -> Iterator[Claim]:
-        unfound: list[Iterator[Claim]] = []
+    def unfound_in(self, index: int, call: ToolCall) -> list[Iterator[Claim]]:
+        """The claims of each argument that does not stand in the evidence just as it is."""
+        unfound = []
         for steps, text, role in checked_arguments(call):
             self._budget.check(COST_OF_CLAIM)
             if len(text) <= 2 or not self._from_others.has_verbatim(text):
-                unfound.append(in_argument(index, steps, text, role))
+                unfound.append(claims_in(text, steps, index, role))
             elif role == "id" and len(text) > 4:
                 self.traced += 1
             else:
-                self.traced += any(map(needs_source, islice(in_argument(index, steps, text, role), 20)))
-        if unfound:
-            yield from self.trace(claim for claims in unfound for claim in claims)
+                self.traced += any(map(needs_source, islice(claims_in(text, steps, index, role), 20)))
+        return unfound
 
     def trace(self, claims: Iterable[Claim]) -> Iterator[Claim]:
         """The claims that have no source. Then raises `TooLarge` if some were left unread."""
@@ -161,8 +162,7 @@ class Tracer:
 
     @cached_property
     def _asked(self) -> str:
-        said = [message.text for message in self._turn.history if message.role == "user"][-3:]
-        return "\n".join(text[-2000:] for text in (*said, self._turn.user_input or "")).lower()
+        return "\n".join([text[-2000:] for text in said_by_user(self._turn)[-4:]]).lower()
 
     @cached_property
     def _definitions(self) -> bytes:
@@ -172,7 +172,7 @@ class Tracer:
 def _spellings(claim: Claim) -> str:
     match value := claim.value:
         case Number() if not (claim.is_id or identifiers.is_masked(claim)):
-            return spellings.of_numbers(amounts.range_of(claim, reading) for reading in value.readings)
+            return spellings.of_numbers(amounts.ranges_of(claim, value))
         case Day():
             return spellings.of_day(value)
         case Time():

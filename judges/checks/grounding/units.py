@@ -1,7 +1,8 @@
 """Conversions into the unit that a number was written with."""
 
-import re
 from collections.abc import Iterable, Iterator
+
+from spanjudge.judges.checks.words import any_of
 
 # For each dimension, the names of its units and their sizes.
 _TIME = {"ms milliseconds": 1e-3, "s sec secs second seconds": 1, "m min mins minute minutes": 60} | {
@@ -28,12 +29,12 @@ _TEMPERATURES = frozenset(("°", "°c", "°f", "c", "f", "degrees", "celsius", "
 SECONDS = {name: size for names, size in _TIME.items() for name in names.split()}
 
 _PERIODS = {
-    "hour": re.compile(r"\b(?:hour|hr\b|stunde|heure|hora)|時間|小时"),
-    "day": re.compile(r"\b(?:da(?:y|il)|night|tag|täglich|jour|d[ií]a)|[日天泊]"),
-    "week": re.compile(r"\b(?:week|fortnight|w[oö]che|semaine|semana)|[週周]"),
-    "month": re.compile(r"\b(?:month|mo\b|monat|mois|m[eê]s\b|mens[ua])|月"),
-    "quarter": re.compile(r"\b(?:quarter|quartal|trimest)"),
-    "year": re.compile(r"\b(?:year|annu|yr\b|j[aä]hr|année|par an\b|a[ñn]o\b|anual)|年"),
+    "hour": any_of(r"\bh(?:our|r\b|eure|ora)|\bstunde|時間|小时"),
+    "day": any_of(r"\bd(?:ay|ail|[ií]a)|\bnight|\btag|\btäglich|\bjour|日|天|泊"),
+    "week": any_of(r"\bweek|\bfortnight|\bw[oö]che|\bsemaine|\bsemana|週|周"),
+    "month": any_of(r"\bm(?:onth|o\b|onat|ois|[eê]s\b|ens[ua])|月"),
+    "quarter": any_of(r"\bquarter|\bquartal|\btrimest"),
+    "year": any_of(r"\byear|\byr\b|\ba(?:nnu|nnée|[ñn]o\b|nual)|\bj[aä]hr|\bpar an\b|年"),
 }
 _TIMES_IN: dict[tuple[str, str], tuple[float, ...]] = {
     ("hour", "day"): (24, 8),

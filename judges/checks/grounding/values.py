@@ -49,7 +49,3 @@ class Time(Written):
 
 
 Value = Identifier | Number | Day | Time
-
-
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())

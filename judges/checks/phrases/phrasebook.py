@@ -102,15 +102,12 @@ class Phrasebook:
         sample = words[:_SAMPLE]
         tokens = set(sample.split())
         letters = set() if sample.isascii() else set(sample)
-        scores = {
-            language: len(language.common & (tokens if language.spaced else letters))
-            for language in self._languages.values()
-        }
-        other = scores.pop(self._languages[_OTHER])
-        best = max(scores.values())
+        scores = [len(language.common & (tokens if language.spaced else letters)) for language in self._known]
+        best, other = max(scores), len(self._languages[_OTHER].common & tokens)
         if other > best or (not best and _has_language(tokens, letters)):
             return [], True
-        return [language for language in self._known if scores[language] * 2 > best or not best], best > 0
+        likely = [language for language, score in zip(self._known, scores, strict=True) if score * 2 > best or not best]
+        return likely, best > 0
 
 
 def _has_language(tokens: set[str], letters: set[str]) -> bool:

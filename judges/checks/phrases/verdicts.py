@@ -2,7 +2,7 @@
 
 from spanjudge.collectors.turn import Turn
 from spanjudge.judges.checks.abstaining import loss
-from spanjudge.judges.checks.phrases import Phrasebook, Sentence
+from spanjudge.judges.checks.phrases import Phrasebook, Reading, Sentence
 from spanjudge.judges.checks.phrases.text import HEAD, TAIL
 from spanjudge.judges.checks.wording import excerpt
 from spanjudge.judges.verdict import Fault, Verdict
@@ -12,10 +12,12 @@ def other_language() -> Verdict:
     return Verdict.not_applicable("other_language", "There are no phrases for this language")
 
 
-def unreadable_answer(turn: Turn, book: Phrasebook) -> Verdict | None:
+def read_answer(turn: Turn, book: Phrasebook) -> Reading | Verdict:
+    """Or the abstention, if it can't be read."""
     if not turn.answer or turn.answer.isspace():
         return Verdict.not_applicable(loss(turn, "no_answer"), "There is no answer to read")
-    return None if book.can_read(book.read(turn.answer), turn.user_input) else other_language()
+    reading = book.read(turn.answer)
+    return reading if book.can_read(reading, turn.user_input) else other_language()
 
 
 def nothing_found(reason: str, text: str) -> Verdict:
