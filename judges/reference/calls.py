@@ -84,8 +84,8 @@ def _arguments(call: ToolCall) -> Any:
     return unwrapped(call.raw_arguments if call.arguments is None else call.arguments)
 
 
-def _signature(call: ToolCall) -> tuple[str, str]:
-    return call.name, repr(sorted((call.arguments or {}).items()))
+def _signature(call: ToolCall) -> tuple[str, str, str | None]:
+    return call.name, repr(sorted((call.arguments or {}).items())), call.raw_arguments
 
 
 def _written_calls(answer: str) -> list[MadeCall]:

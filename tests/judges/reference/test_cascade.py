@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from spanjudge.collectors.turn import Gap, ToolCall, ToolDefinition, Turn
 from spanjudge.judges.protocol import Answer
 from spanjudge.judges.reference.assignment import cheapest_assignment
+from spanjudge.judges.reference.calls import made_calls
 from spanjudge.judges.verdict import ModelCall
 from tests.support.references import CASCADE, JUDGES, call, cascade, turn_with
 
@@ -135,6 +136,11 @@ def test_a_crash_is_no_decision_to_call_nothing():
 
 def test_a_retry_of_a_failed_call_is_no_second_call():
     assert cascade(turn_with([ToolCall(**WEATHER, failed=True), WEATHER], [WEATHER])) == (1, 1, 1)
+
+
+def test_a_failed_call_with_other_text_for_arguments_is_no_retry():
+    calls = [ToolCall("run", raw_arguments="a", failed=True), ToolCall("run", raw_arguments="b", step=1)]
+    assert [made.arguments for made in made_calls(Turn(trace_id="t", turn_id="t", tool_calls=calls))] == ["a", "b"]
 
 
 def test_missing_evidence_counts_neither_way():
