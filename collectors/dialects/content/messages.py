@@ -20,29 +20,32 @@ _ROLES: dict[str, Role] = {
 }
 _LISTS = ("messages", "contents", "input", "output", "outputs", "inputs", "replies", "prompt", "message", "kwargs")
 _ALTERNATIVES = ("choices", "generations", "candidates")
+_HOLDERS = (*_ALTERNATIVES, *_LISTS)
+_CONTENT_KEYS = frozenset({"content", "tool_calls", "function_call", "parts", "text"})
 _MESSAGE_KEYS = frozenset(
     {*_ALTERNATIVES, "role", "messages", "parts", "lc", "outputs", "completion", "tool_calls", "tool.name", "arguments"}
 )
 _FINISH_KEYS = ("finish_reason", "stop_reason", "finishReason", "stopReason")
 _ABOUT_A_REPLY = frozenset((*_FINISH_KEYS, "model", "usage", "usage_metadata", "usageMetadata"))
+_ENVELOPE_KEYS = _ABOUT_A_REPLY | {
+    *("config", "system", "instructions", "system_instruction", "tools", "functions"),
+    *("previous_response_id", "conversation", "cached_content", "generation_info", "incomplete_details"),
+}
 
 
 def read_transcript(value: Any, role: Role) -> Transcript | None:
     """Reads messages from an attribute, or returns None if it holds none. Bare text is taken as said by `role`."""
-    if is_hidden(value):
-        return None
     transcript = Transcript()
     content = decode(value)
-    if type(content) is str and is_cut(content):
-        transcript.partial, transcript.cut_at = True, len(value)
-        content = salvage(content) if content[0] in "[{" else content
     if type(content) is str:
-        content = read_printed_messages(content) or content
+        if is_hidden(content):
+            return None
+        if is_cut(content):
+            transcript.partial, transcript.cut_at = True, len(value)
+            content = salvage(content) if content[0] in "[{" else content
     if type(content) is str:
-        if not is_hidden(content):
-            _read_message({"content": content}, role, transcript)
-    else:
-        _read(content, role, transcript, MAX_DEPTH)
+        content = read_printed_messages(content) or {"role": role, "content": content}
+    _read(content, role, transcript, MAX_DEPTH)
     if not transcript.messages:
         return transcript if transcript.partial else None
     if transcript.cut_at:
@@ -97,10 +100,12 @@ def _read(value: Any, role: Role, transcript: Transcript, depth: int) -> None:
                     transcript.messages.pop()
                 continue
             for item in items:
-                if type(item) is dict and "role" in item:
-                    _read_message(item, role, transcript)
-                else:
+                if type(item) is not dict:
                     _read(decode(item), role, transcript, depth - 1)
+                elif "role" in item:
+                    _read_message(item, role, transcript)
+                elif depth > 1:
+                    _read_object(item, role, transcript, depth - 1)
 
 
 def _loose_part(item: Any) -> str | None:
@@ -117,30 +122,33 @@ def _read_object(value: dict[str, Any], role: Role, transcript: Transcript, dept
     if "lc" in value and type(value.get("kwargs")) is dict:  # A serialised LangChain object, named by its class.
         path = value.get("id")
         _read_message({"type": path[-1] if type(path) is list and path else None, **value["kwargs"]}, role, transcript)
-    elif type(value.get("data")) is dict and "type" in value:
+    elif "type" in value and type(value.get("data")) is dict:
         _read_message({"type": value["type"], **value["data"]}, role, transcript)
     elif "role" in value or ("content" in value and "type" in value):
         _read_message(value, role, transcript)
     elif "completion" in value and type(value["completion"]) not in (dict, list):  # OpenRouter
         _read_message({**value, "content": value["completion"]}, role, transcript)
     else:
+        _read_wrapper(value, role, transcript, depth)
+
+
+def _read_wrapper(value: dict[str, Any], role: Role, transcript: Transcript, depth: int) -> None:
+    """An object that holds messages under one of its keys, unless it is itself a message without a role."""
+    if not _ENVELOPE_KEYS.isdisjoint(value):
         _read_envelope(value, transcript)
-        for key in _ALTERNATIVES:
-            if type(value.get(key)) is list and value[key]:
-                _read(value[key][0], role, transcript, depth - 1)
-                return
-        for key in _LISTS:
-            inner = value.get(key)
-            if type(inner) in (list, dict) and inner:
-                _read(inner, role, transcript, depth - 1)
-                return
-            if text_of(inner):
-                transcript.messages.append(Said(role, inner))
-                return
-        if type(value.get("content")) is dict:
-            _read(value["content"], role, transcript, depth - 1)
-        elif value.keys() & {"content", "tool_calls", "function_call", "parts", "text"}:
-            _read_message(value, role, transcript)
+    for key in _HOLDERS:
+        if key in value and (inner := value[key]):
+            if key in _ALTERNATIVES:
+                if type(inner) is list:
+                    return _read(inner[0], role, transcript, depth - 1)
+            elif type(inner) is str:
+                return transcript.messages.append(Said(role, inner))
+            elif type(inner) is list or type(inner) is dict:
+                return _read(inner, role, transcript, depth - 1)
+    if type(value.get("content")) is dict:
+        _read(value["content"], role, transcript, depth - 1)
+    elif not _CONTENT_KEYS.isdisjoint(value):
+        _read_message(value, role, transcript)
 
 
 def _read_envelope(value: dict[str, Any], transcript: Transcript) -> None:
@@ -154,9 +162,9 @@ def _read_envelope(value: dict[str, Any], transcript: Transcript) -> None:
     transcript.tools = transcript.tools or config.get("tools") or config.get("functions") or value.get("tools")
     if value.get("previous_response_id") or value.get("conversation") or config.get("cached_content"):
         transcript.history_elsewhere = True
-    for holder in (value, value.get("generation_info")):
-        if type(holder) is dict:
-            transcript.finish_reason = transcript.finish_reason or _finish_reason(holder)
+    transcript.finish_reason = transcript.finish_reason or _finish_reason(value)
+    if type(info := value.get("generation_info")) is dict:
+        transcript.finish_reason = transcript.finish_reason or _finish_reason(info)
     if type(details := value.get("incomplete_details")) is dict:
         transcript.finish_reason = text_of(details.get("reason"))
 

@@ -43,7 +43,8 @@ def is_hidden(value: Any) -> bool:
 
 def is_blanked(value: Any) -> bool:
     """Whether a marker stands for some part of it."""
-    return any(map(_spelt(value).__contains__, _BLANKED))
+    text = _spelt(value)
+    return ("[" in text or "REDACTED" in text) and any(map(text.__contains__, _BLANKED))
 
 
 def is_scrubbed(value: Any) -> bool:
