@@ -92,7 +92,10 @@ class Verdict(msgspec.Struct, gc=False):
     @property
     def tool(self) -> str:
         """The first tool that a fault names."""
-        return next((fault.tool for fault in self.faults if fault.tool), "") if self.faults else ""
+        for fault in self.faults:
+            if fault.tool:
+                return fault.tool
+        return ""
 
     @classmethod
     def passed(cls, reason: str = "", **details: Any) -> Self:

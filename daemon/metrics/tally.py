@@ -1,8 +1,10 @@
 """Weighted counts of passes and fails, and the estimate that they give."""
 
+from operator import add
 from typing import Self
 
 import msgspec
+from msgspec.structs import astuple
 
 from spanjudge.judges.calibration import Z_95, wilson
 
@@ -24,8 +26,7 @@ class Tally(msgspec.Struct, gc=False):
         self.weighted_score += weight * score
 
     def __add__(self, other: Self) -> Self:
-        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
-        return type(self)(*(ours + theirs for ours, theirs in pairs))
+        return type(self)(*map(add, astuple(self), astuple(other)))
 
     @property
     def rate(self) -> float:

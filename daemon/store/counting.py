@@ -4,7 +4,6 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 
@@ -14,7 +13,7 @@ from spanjudge.daemon.metrics import catalog
 from spanjudge.daemon.metrics.catalog import Metric
 from spanjudge.daemon.metrics.tally import Tally
 from spanjudge.daemon.metrics.windows import FINEST, TOOL_WINDOW, WINDOWS
-from spanjudge.daemon.records import Counts, Outcome, Report, Skip, Subject, Usage
+from spanjudge.daemon.records import Counts, Outcome, Report, Skip, Subject, Usage, encode
 from spanjudge.daemon.store.hours import Hours, judge_key, release_of
 from spanjudge.daemon.store.names import Names
 from spanjudge.judges.verdict import RATED, Result
@@ -28,11 +27,9 @@ _TOTALS: dict[str, tuple[Metric, tuple[str, ...]]] = {
 }
 
 
-class _Key(NamedTuple):
-    metric: Metric
-    subject: Subject | None
-    labels: tuple[str, ...]
-    """The values of the metric's labels that are not the subject's, in order."""
+_RESULTS = tuple(Result)
+_Key = tuple[Metric, Subject | None, tuple[str, ...]]
+"""A counter's series. Last come the values of the metric's labels that are not the subject's, in order."""
 
 
 class Counting:
@@ -41,7 +38,7 @@ class Counting:
     def __init__(self, db: sqlite3.Connection, names: Names, now: float) -> None:
         self._db, self._names, self._now = db, names, now
         self._counters: defaultdict[_Key, float] = defaultdict(float)
-        self._exemplars: dict[_Key, str] = {}
+        self._exemplars: dict[_Key, tuple[str, str, float]] = {}
         self._tallies: defaultdict[tuple[str, ...], defaultdict[int, Tally]] = defaultdict(lambda: defaultdict(Tally))
         self._hours = Hours()
 
@@ -71,10 +68,7 @@ class Counting:
         for report in reports:
             alike[release_of(report), report.weight, report.at // FINEST].append(report)
         for (release, weight, step), its in alike.items():
-            judged: Counter[Outcome] = Counter()
-            for outcomes, times in Counter([report.outcomes for report in its]).items():
-                for said in outcomes:
-                    judged[said] += times
+            judged = _outcomes_in(its)
             part = self._hours.add_turns(subject.whose, release, its)
             for said, times in judged.items():
                 self._count(subject, said, weight, times)
@@ -100,20 +94,18 @@ class Counting:
             self._unread(place, "", key, skip.traces)
 
     def exemplar(self, report: Report, trace_id: str) -> None:
-        example = msgspec.json.encode((trace_id, report.turn_id, report.at)).decode()
         for outcome in report.outcomes:
-            if outcome.result == Result.FAIL:
-                self._exemplars[_Key(catalog.VERDICTS, report.subject, (outcome.judge, Result.FAIL))] = example
+            if outcome.result == "fail":
+                key = catalog.VERDICTS, report.subject, (outcome.judge, "fail")
+                self._exemplars[key] = trace_id, report.turn_id, report.at
 
     def write(self) -> None:
         self._hours.write(self._db, self._now)
+        examples = {key: encode(example).decode() for key, example in self._exemplars.items()}
         self._db.executemany(
             """INSERT INTO counters VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value,
                at = max(at, excluded.at), exemplar = coalesce(excluded.exemplar, exemplar)""",
-            [
-                (key.metric.name, _labels(key), by, self._now, self._exemplars.get(key))
-                for key, by in self._counters.items()
-            ],
+            [(key[0].name, _labels(*key), by, self._now, examples.get(key)) for key, by in self._counters.items()],
         )
         rows = []
         for series, tallies in self._tallies.items():
@@ -136,7 +128,7 @@ class Counting:
 
     def _add(self, metric: Metric, subject: Subject | None, *labels: str, by: float) -> None:
         """Adding 0 makes a series exist, so that its first real count shows as an increase."""
-        self._counters[_Key(metric, subject, labels)] += by
+        self._counters[metric, subject, labels] += by
 
     def _turn(self, subject: Subject, gaps: tuple[str, ...], instrumentation: str, times: int) -> None:
         self._add(catalog.TURNS, subject, by=times)
@@ -176,7 +168,7 @@ class Counting:
 
     def _count(self, subject: Subject, outcome: Outcome, weight: float, times: int) -> None:
         judge, result, total = outcome.judge, outcome.result, weight * times
-        for each in Result:
+        for each in _RESULTS:
             self._add(catalog.VERDICTS, subject, judge, each, by=times * (each == result))
         if outcome.exempted:
             self._add(catalog.EXEMPTIONS, subject, judge, by=times)
@@ -207,10 +199,20 @@ class Counting:
         return tally
 
 
+def _outcomes_in(reports: list[Report]) -> Counter[Outcome]:
+    """Most turns go the same way. As JSON their outcomes are quicker to compare than field by field."""
+    alike = defaultdict(list)
+    for report in reports:
+        alike[encode(report.outcomes)].append(report.outcomes)
+    judged: Counter[Outcome] = Counter()
+    for same in alike.values():
+        judged.update(dict.fromkeys(same[0], len(same)))
+    return judged
+
+
 @lru_cache(maxsize=20_000)  # Some 65 for each agent, and every fold writes them all.
-def _labels(key: _Key) -> str:
-    metric, subject, given = key.metric, key.subject, iter(key.labels)
-    own = Subject.__struct_fields__ if subject else ()
+def _labels(metric: Metric, subject: Subject | None, values: tuple[str, ...]) -> str:
+    own, given = Subject.__struct_fields__ if subject else (), iter(values)
     labels = {name: getattr(subject, name) if name in own else next(given) for name in metric.labels}
     if subject and metric.extra_labels:
         # To Prometheus an empty label is no label, and two rows for one series would freeze it.

@@ -38,37 +38,40 @@ _skim = msgspec.json.Decoder(_Skimmed).decode
 
 def keep(db: sqlite3.Connection, report: Report) -> str | None:
     """Stores the evidence or the later verdict that a report brings. Returns the trace id, if the turn is stored."""
-    found = db.execute("SELECT id, trace_id, sampled FROM turns WHERE turn_id = ?", (report.turn_id,)).fetchone()
-    if not (found or report.evidence):
-        return None
-    bodies, verdicts = {}, []
-    if not found:
+    query = f"SELECT id, trace_id, sampled, {_AGENT} FROM turns WHERE turn_id = ?"
+    if stored := db.execute(query, (report.turn_id,)).fetchone():
+        row, trace_id, sampled, *agent = stored
+        bodies, verdicts = {}, []
+    elif report.evidence:
         evidence = _skim(report.evidence)
-        found = _add_turn(db, report, evidence.turn), evidence.turn.trace_id, report.sampled
-        bodies[""], verdicts = _compress(report.evidence), evidence.verdicts
+        trace_id, sampled, agent = evidence.turn.trace_id, report.sampled, report.subject.whose
+        bodies, verdicts = {"": _compress(report.evidence)}, evidence.verdicts
+    else:
+        return None
     if report.verdict:
         later = msgspec.json.decode(report.verdict, type=Verdict)
         bodies[later.judge], verdicts = _compress(report.verdict), [*verdicts, later]
-    row, trace_id, sampled = found
     # Only the review queue looks a pass up.
     listed = [v for v in verdicts if v.result in GONE_WRONG or v.judge in bodies or (sampled and v.result in RATED)]
+    size = sum(map(len, bodies.values())) + ROW_BYTES * (1 + len(listed))
+    if stored:
+        db.execute("UPDATE turns SET size = size + ? WHERE id = ?", (size, row))
+    else:
+        row = _add_turn(db, report, evidence.turn, size)
     for judge, body in bodies.items():
         db.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?)", (row, judge, body))
-    for v in listed:
-        values = row, v.judge, v.version, report.at, v.result.value, v.score, *_in_brief(v, report.subject)
-        db.execute("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
-    size = sum(map(len, bodies.values())) + ROW_BYTES * (1 + len(listed))
-    ((*agent,),) = db.execute(f"UPDATE turns SET size = size + ? WHERE id = ? RETURNING {_AGENT}", (size, row))
-    shares.grow(db, Agent(*agent), _kind(sampled), size)
+    rows = [(row, v.judge, v.version, report.at, str(v.result), v.score, *_in_brief(v, report.subject)) for v in listed]
+    db.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    shares.grow(db, Agent._make(agent), _kind(sampled), size)
     return str(trace_id)
 
 
-def _add_turn(db: sqlite3.Connection, report: Report, turn: _Heading) -> int | None:
+def _add_turn(db: sqlite3.Connection, report: Report, turn: _Heading, size: int) -> int | None:
     slices = report.origin.slices if report.origin else {}
     model = slices.get("model", report.subject.model)  # A label's cap may have made the subject's `other`.
     ids = report.turn_id, turn.trace_id, turn.conversation_id
-    values = *ids, report.at, *report.subject.whose, model, turn.version, report.sampled, encode(slices).decode()
-    return db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)", values).lastrowid
+    values = *ids, report.at, *report.subject.whose, model, turn.version, report.sampled, size, encode(slices).decode()
+    return db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
 
 
 def _kind(sampled: bool) -> shares.Kind:
@@ -76,12 +79,12 @@ def _kind(sampled: bool) -> shares.Kind:
 
 
 def _in_brief(verdict: Verdict, subject: Subject) -> tuple[str | None, ...]:
-    kind = verdict.faults[0].kind if verdict.faults else verdict.cause
     listed = encode((verdict.judge, *subject.whose)).decode() if verdict.result in GONE_WRONG else None
-    tool, kind = verdict.tool[:LONGEST_REASON], kind[:LONGEST_REASON]
-    faults = list(dict.fromkeys(((f.tool or "")[:LONGEST_REASON], f.kind[:LONGEST_REASON]) for f in verdict.faults))
-    several = encode(faults[:MAX_LISTED_FAULTS]).decode() if len(faults) > 1 else None
-    return verdict.reason[:LONGEST_REASON], tool, kind, listed, several
+    kind, several = verdict.faults[0].kind if verdict.faults else verdict.cause, None
+    if len(verdict.faults) > 1:
+        kinds = list(dict.fromkeys(((f.tool or "")[:LONGEST_REASON], f.kind[:LONGEST_REASON]) for f in verdict.faults))
+        several = encode(kinds[:MAX_LISTED_FAULTS]).decode() if len(kinds) > 1 else None
+    return verdict.reason[:LONGEST_REASON], verdict.tool[:LONGEST_REASON], kind[:LONGEST_REASON], listed, several
 
 
 def take_out_of_sample(db: sqlite3.Connection, row: int) -> None:
