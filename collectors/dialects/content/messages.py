@@ -20,7 +20,6 @@ _ROLES: dict[str, Role] = {
 }
 _LISTS = ("messages", "contents", "input", "output", "outputs", "inputs", "replies", "prompt", "message", "kwargs")
 _ALTERNATIVES = ("choices", "generations", "candidates")
-_HOLDERS = (*_ALTERNATIVES, *_LISTS)
 _CONTENT_KEYS = frozenset({"content", "tool_calls", "function_call", "parts", "text"})
 _MESSAGE_KEYS = frozenset(
     {*_ALTERNATIVES, "role", "messages", "parts", "lc", "outputs", "completion", "tool_calls", "tool.name", "arguments"}
@@ -136,15 +135,17 @@ def _read_wrapper(value: dict[str, Any], role: Role, transcript: Transcript, dep
     """An object that holds messages under one of its keys, unless it is itself a message without a role."""
     if not _ENVELOPE_KEYS.isdisjoint(value):
         _read_envelope(value, transcript)
-    for key in _HOLDERS:
-        if key in value and (inner := value[key]):
-            if key in _ALTERNATIVES:
-                if type(inner) is list:
-                    return _read(inner[0], role, transcript, depth - 1)
-            elif type(inner) is str:
-                return transcript.messages.append(Said(role, inner))
-            elif type(inner) is list or type(inner) is dict:
-                return _read(inner, role, transcript, depth - 1)
+    for key in _ALTERNATIVES:
+        if key in value and type(inner := value[key]) is list and inner:
+            _read(inner[0], role, transcript, depth - 1)
+            return
+    for key in _LISTS:
+        if key in value and (inner := value[key]) and type(inner) in (str, list, dict):
+            if type(inner) is str:
+                transcript.messages.append(Said(role, inner))
+            else:
+                _read(inner, role, transcript, depth - 1)
+            return
     if type(value.get("content")) is dict:
         _read(value["content"], role, transcript, depth - 1)
     elif not _CONTENT_KEYS.isdisjoint(value):

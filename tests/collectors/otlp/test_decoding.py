@@ -97,6 +97,20 @@ def test_any_value_comes_back_as_it_was_sent(attributes):
     assert json.dumps(read.attributes) == json.dumps(attributes)
 
 
+def test_the_spans_of_a_request_hold_a_repeated_text_once_and_each_counts_its_size():
+    attributes = key_values({"instructions": "Answer briefly. " * 50})
+    first, second = decode_spans(from_json(*(json_span(n, attributes=attributes) for n in (1, 2))).body)
+    assert first.attributes["instructions"] is second.attributes["instructions"]
+    assert first.size == second.size > 800
+
+
+def test_an_attribute_without_a_key_or_a_value_leaves_the_others_in_place():
+    pairs = [{"key": "a"}, {"value": {"string_value": "x"}}, {}, text("b", "y")]
+    [read] = decode_spans(spans_request(span(attributes=pairs, events=[{"attributes": pairs[:2]}])))
+    assert read.attributes == {"a": None, "": None, "b": "y"}
+    assert read.events[0].attributes == {"a": None, "": "x"}
+
+
 def test_spans_share_no_value_that_could_be_changed():
     attributes = key_values({"reasons": ["stop"]})
     first, second = decode_spans(from_json(*(json_span(n, attributes=attributes) for n in (1, 2))).body)
