@@ -27,7 +27,7 @@ SMALL_SHARE = 0.001
 Reason = Literal["complete", "idle", "age", "memory"]
 
 
-class AssemblySettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class AssemblySettings(BaseModel, extra="forbid", frozen=True):
     grace_seconds: float = Field(2.0, ge=0, le=600)
     """How long a trace with its root and every parent waits for more."""
     retry_seconds: float = Field(15.0, ge=0, le=600)

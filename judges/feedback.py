@@ -17,7 +17,7 @@ _LABELS: dict[str, Value] = {
 }
 
 
-class FeedbackSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class FeedbackSettings(BaseModel, extra="forbid", frozen=True):
     tokens: list[Annotated[SecretStr, Field(min_length=1)]] = []
     """These may send feedback to the API, and read nothing. Those of `page.tokens` may send it too."""
     evaluations: list[str] = []

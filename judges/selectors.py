@@ -13,7 +13,7 @@ def fits(value: str | None, pattern: str | None) -> bool:
     return pattern is None or (value is not None and fnmatchcase(value, pattern))
 
 
-class AgentSelector(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class AgentSelector(BaseModel, extra="forbid", frozen=True):
     service: Pattern | None = None
     """Only this service. `*` and `?` are wildcards, here and below."""
     environment: Pattern | None = None

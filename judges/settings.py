@@ -11,7 +11,7 @@ from spanjudge.judges.reference.settings import ReferenceSettings
 from spanjudge.judges.rules.settings import Rule
 
 
-class JudgeSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class JudgeSettings(BaseModel, extra="forbid", frozen=True):
     sampled: list[str] = ["tool_output_utilization", "tool_selection"]
     """The model judges that run once a model is named. Your own rubrics run without being listed."""
     disabled: list[str] = []

@@ -1,7 +1,10 @@
 """Writes the generated pages of docs/reference/ from the declarations: `make docs`."""
 
+import ast
+import inspect
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +38,7 @@ def configuration() -> Iterator[str]:
     yield f"## Top level\n\n{SETTINGS_HEAD}"
     yield from (_row(name, Settings) for name in Settings.model_fields if name not in sections)
     for name, section in sections.items():
-        about = Settings.model_fields[name].description
+        about = _about(name, Settings)
         yield f"\n## `{name}`\n\n" + (f"A list. {about}\n\n" if about else "") + SETTINGS_HEAD
         yield from _rows(section, "")
 
@@ -43,7 +46,7 @@ def configuration() -> Iterator[str]:
 def _rows(section: type[BaseModel], within: str) -> Iterator[str]:
     for name, field in section.model_fields.items():
         inner = section_in(field.annotation)
-        if not inner or field.description:
+        if not inner or _about(name, section):
             yield _row(name, section, within)
         if inner:
             default = field.get_default()
@@ -54,7 +57,17 @@ def _rows(section: type[BaseModel], within: str) -> Iterator[str]:
 def _row(name: str, section: type[BaseModel], within: str = "") -> str:
     field = section.model_fields[name]
     default = "required" if field.is_required() else _shown(field.get_default(call_default_factory=True))
-    return f"| `{within}{name}` | {default} | {_cell(field.description or '')} |"
+    return f"| `{within}{name}` | {default} | {_cell(_about(name, section))} |"
+
+
+def _about(name: str, section: type[BaseModel]) -> str:
+    """The text under a setting's declaration. pydantic could read it, but would then do so at every start."""
+    for owner in section.__mro__[: section.__mro__.index(BaseModel)]:
+        for statement, below in pairwise(ast.parse(inspect.getsource(owner)).body[0].body):
+            match statement, below:
+                case ast.AnnAssign(target=ast.Name(id=found)), ast.Expr(ast.Constant(str(text))) if found == name:
+                    return inspect.cleandoc(text)
+    return section.model_fields[name].description or ""
 
 
 def _shown(default: Any) -> str:

@@ -18,7 +18,7 @@ Keys = Annotated[
 ]
 
 
-class KeyMap(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class KeyMap(BaseModel, extra="forbid", frozen=True):
     """Each is one attribute of spans, events or log records, or a list of them."""
 
     input: Keys = []

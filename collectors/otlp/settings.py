@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, SecretStr
 
 
-class TlsSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class TlsSettings(BaseModel, extra="forbid", frozen=True):
     cert_file: Path
     """The server's certificate, then any intermediate ones, as PEM."""
     key_file: Path
@@ -38,7 +38,7 @@ class TlsSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrin
         return context
 
 
-class ReceiverSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class ReceiverSettings(BaseModel, extra="forbid", frozen=True):
     tokens: list[Annotated[SecretStr, Field(min_length=1)]] = []
     """A sender must give one of these, as a bearer token, a Basic password or `x-api-key`. Empty lets anyone send."""
     tls: TlsSettings | None = None

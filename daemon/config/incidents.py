@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 
-class IncidentSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False):
+class IncidentSettings(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
     by: list[str] = Field([], max_length=5)
     """Span or resource attributes to slice by, besides version and model, like `tenant.id`."""
     max_slices: int = Field(30, ge=2, le=1000)

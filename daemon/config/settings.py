@@ -86,7 +86,7 @@ Address = Annotated[str, AfterValidator(_address)]
 Url = Annotated[str, AfterValidator(_url)]
 
 
-class Section(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False):
+class Section(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
     pass
 
 

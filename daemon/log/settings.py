@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, HttpUrl, SecretStr, field_validator, mode
 DAY = 86_400
 
 
-class LogSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class LogSettings(BaseModel, extra="forbid", frozen=True):
     max_bytes: int = Field(default=4 * 2**30, ge=2**20)
     """Spans are refused while the embedded log holds this much. It does not apply to Kafka."""
     max_backlog_seconds: float = Field(default=3600, ge=1)
@@ -17,7 +17,7 @@ class LogSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrin
     """How long a dead letter is kept if nobody retries it."""
 
 
-class KafkaTls(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class KafkaTls(BaseModel, extra="forbid", frozen=True):
     enabled: bool = False
     """Reach the brokers by TLS. Naming any of the files turns it on too."""
     ca_file: Path | None = None
@@ -38,7 +38,7 @@ class KafkaTls(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=
         return self
 
 
-class KafkaSasl(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class KafkaSasl(BaseModel, extra="forbid", frozen=True):
     mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] | None = None
     """How to log in to the brokers. `OAUTHBEARER` needs one of `token_url`, `token_file` and `aws_region`."""
     username: str | None = None
@@ -72,7 +72,7 @@ class KafkaSasl(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings
         return self
 
 
-class KafkaSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class KafkaSettings(BaseModel, extra="forbid", frozen=True):
     brokers: list[str] = []
     """Brokers, each as `HOST:PORT`. With none, the embedded log is used."""
     topic_prefix: str = Field(default="spanjudge", pattern=r"^[A-Za-z0-9._-]{1,200}$")

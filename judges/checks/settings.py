@@ -3,7 +3,7 @@ from pydantic import BaseModel, Field, field_validator
 from spanjudge.judges.checks.phrases import phrasebook
 
 
-class CheckSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class CheckSettings(BaseModel, extra="forbid", frozen=True):
     loop_repeats: int = Field(3, ge=2, le=100)
     """How many times in a row a call, or a cycle of calls, must get the same result for `tool_loop` to fail."""
     side_effects: dict[str, bool] = {}

@@ -10,7 +10,7 @@ from spanjudge.judges.selectors import JUDGE_NAME
 ModelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
-class Price(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class Price(BaseModel, extra="forbid", frozen=True):
     prompt: float = Field(ge=0, allow_inf_nan=False)
     """US dollars for a million prompt tokens."""
     completion: float = Field(ge=0, allow_inf_nan=False)
@@ -20,7 +20,7 @@ class Price(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=Tru
         return (self.prompt * prompt_tokens + self.completion * completion_tokens) / 1e6
 
 
-class ModelSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class ModelSettings(BaseModel, extra="forbid", frozen=True):
     name: ModelName | None = None
     """The model that judges; on Azure, its deployment. Nothing is sent to a model until one is named."""
     per_judge: dict[str, ModelName] = {}
@@ -46,7 +46,7 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstr
         return self.prices.get(model)
 
 
-class Rubric(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class Rubric(BaseModel, extra="forbid", frozen=True):
     name: str = Field(pattern=JUDGE_NAME)
     """The judge's name in verdicts and metrics."""
     question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2_000)]

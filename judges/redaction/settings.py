@@ -14,7 +14,7 @@ def _regular_expression(pattern: str) -> str:
     return pattern
 
 
-class RedactionSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class RedactionSettings(BaseModel, extra="forbid", frozen=True):
     enabled: bool = True
     """Replace keys, tokens, e-mail addresses, card and phone numbers before a model, the store or an export.
     When off, real credentials are still replaced."""

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 Order = Literal["exact", "in_order", "any_order"]
 
 
-class ReferenceSettings(BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+class ReferenceSettings(BaseModel, extra="forbid", frozen=True):
     file: Path | None = None
     """Cases with known outcomes (JSON Lines, YAML or CSV), matched to turns by case id or by user input."""
     trajectory: Order = "exact"
