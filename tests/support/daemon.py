@@ -101,7 +101,9 @@ class Daemon:
         return status, json.loads(text)
 
     def samples(self, name, **labels):
-        families = text_string_to_metric_families(self.get("/metrics")[1])
+        # The parser is slow, and a test that waits asks ten times a second.
+        lines = [line for line in self.get("/metrics")[1].split("\n") if line.startswith(name)]
+        families = text_string_to_metric_families("\n".join(lines))
         return [s for f in families for s in f.samples if s.name == name and labels.items() <= s.labels.items()]
 
     def total(self, name, **labels):
