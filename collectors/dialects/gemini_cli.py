@@ -1,10 +1,9 @@
 """Gemini CLI, which names its operations its own way, and records a tool's whole request and response."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from spanjudge.collectors.dialects import genai
-from spanjudge.collectors.dialects.content.values import decode, text_of
+from spanjudge.collectors.dialects.content.values import at_path, decode, text_of
 from spanjudge.collectors.dialects.facts import AGENT, MODEL, TOOL, Facts
 from spanjudge.collectors.span import Event, Span
 
@@ -21,18 +20,9 @@ def describe(span: Span, events: Sequence[Event]) -> Facts | None:
     if kind is TOOL:
         outcome = decode(get("gen_ai.output.messages"))
         facts.call_id = text_of(get("gen_ai.tool.call_id"))
-        facts.inputs = (_at(decode(get("gen_ai.input.messages")), "args"),)
-        facts.outputs = (_at(outcome, "response", "responseParts", 0, "functionResponse", "response"),)
-        facts.result_key, facts.deferred = "output", _at(outcome, "status") == "cancelled"
-        if _at(outcome, "status") == "error":
-            facts.error = text_of(_at(facts.outputs[0], "error")) or ""
+        facts.inputs = (at_path(decode(get("gen_ai.input.messages")), "args"),)
+        facts.outputs = (at_path(outcome, "response", "responseParts", 0, "functionResponse", "response"),)
+        facts.result_key, facts.deferred = "output", at_path(outcome, "status") == "cancelled"
+        if at_path(outcome, "status") == "error":
+            facts.error = text_of(at_path(facts.outputs[0], "error")) or ""
     return facts
-
-
-def _at(value: Any, *path: str | int) -> Any:
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from spanjudge.collectors.dialects.content.values import at_path
 from spanjudge.judges.model.fencing import encodable
 from spanjudge.judges.model.fitting import count_tokens
 from spanjudge.judges.model.replies import NoAnswer, read_answer
@@ -64,15 +65,15 @@ def prompt_text(question: Question) -> str:
 
 def read_completion(completion: Any, model: str, question: Question, price: Price | None) -> Answer:
     """`completion` is any JSON value: compatible servers answer 200 with all sorts of things."""
-    choice = _at(completion, "choices", 0)
-    reply, finish_reason = _text(_at(choice, "message", "content")), _text(_at(choice, "finish_reason"))
-    refusal = _text(_at(choice, "message", "refusal"))
+    choice = at_path(completion, "choices", 0)
+    reply, finish_reason = _text(at_path(choice, "message", "content")), _text(at_path(choice, "finish_reason"))
+    refusal = _text(at_path(choice, "message", "refusal"))
     prompt = prompt_text(question)
     # Without reported usage the tokens are estimated, or a cap on them would never be reached.
-    prompt_tokens = _count(_at(completion, "usage", "prompt_tokens")) or count_tokens(prompt)
-    completion_tokens = _count(_at(completion, "usage", "completion_tokens")) or count_tokens(reply)
+    prompt_tokens = _count(at_path(completion, "usage", "prompt_tokens")) or count_tokens(prompt)
+    completion_tokens = _count(at_path(completion, "usage", "completion_tokens")) or count_tokens(reply)
     # xAI and Gemini bill reasoning as completion, and show it only in the total.
-    completion_tokens = max(completion_tokens, _count(_at(completion, "usage", "total_tokens")) - prompt_tokens)
+    completion_tokens = max(completion_tokens, _count(at_path(completion, "usage", "total_tokens")) - prompt_tokens)
     call = ModelCall(
         model=model,
         prompt_tokens=prompt_tokens,
@@ -95,7 +96,7 @@ def read_completion(completion: Any, model: str, question: Question, price: Pric
 
 
 def is_from_ollama(completion: Any) -> bool:
-    return bool(_at(completion, "system_fingerprint") == "fp_ollama")
+    return bool(at_path(completion, "system_fingerprint") == "fp_ollama")
 
 
 def reminded(question: Question) -> Question:
@@ -123,18 +124,9 @@ def free(answer: Answer) -> Answer:
     return msgspec.structs.replace(answer, call=call)
 
 
-def _at(value: Any, *path: str | int) -> Any:
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value
-
-
 def _text(content: Any) -> str:
     if isinstance(content, list):
-        content = "".join(_text(block.get("text")) for block in content if _at(block, "type") == "text")
+        content = "".join(_text(block.get("text")) for block in content if at_path(block, "type") == "text")
     return encodable(content[:MAX_REPLY_CHARACTERS]) if isinstance(content, str) else ""
 
 

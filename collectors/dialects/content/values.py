@@ -34,6 +34,16 @@ def text_of(value: Any) -> str | None:
     return value if type(value) is str and value else None
 
 
+def at_path(value: Any, *path: str | int) -> Any:
+    """What stands under these keys and indexes, or None."""
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
 def is_hidden(value: Any) -> bool:
     """Whether content is absent, or is the word that an instrumentation leaves in its place."""
     return value is None or (
