@@ -23,7 +23,7 @@ _STAND_IN = re.compile(
     r"|x{4}|0{6}|\*{3}|•|\.{3}|…|^[<\[{%$]|\$\{|\{\{|abcde|12345|qwerty|abc123|xyz789"
 )
 _COUNTING = re.compile(r"(?i)a1b2c3|1a2b3c")
-_PIECE = re.compile(r"[A-Za-z0-9]{10,}")
+PIECE = re.compile(r"[A-Za-z0-9]{10,}")
 _WORDS = re.compile(r"\d*+(?:[A-Z]?[a-z]{3,}+|[A-Z][a-z])*+\d*")
 _COMMON_PASSWORD = re.compile(
     r"(?i)p[a@4][s$5]{2}w[o0]?r?d|s[e3]cr[e3]t|^hunter2$|^(?:admin|root|test|user|pass)\W?\d*\W?$"
@@ -50,12 +50,12 @@ class Credential(NamedTuple):
     @property
     def random(self) -> bool:
         """No person or model would make it up as an illustration."""
-        return _is_random(self.value) and not _COUNTING.search(self.value)
+        return is_random(self.value) and not _COUNTING.search(self.value)
 
     @property
     def pieces(self) -> list[str]:
         """The whole, and what a judge may take for an id and quote alone, such as a line of a private key."""
-        return [self.value, *filter(_is_random, _PIECE.findall(self.value[:4096]))]
+        return [self.value, *filter(is_random, PIECE.findall(self.value[:4096]))]
 
 
 def credentials_in(value: Any) -> Iterator[Credential]:
@@ -106,19 +106,19 @@ def credentials_of(text: str, label: str = "") -> Iterator[Credential]:
             yield Credential("token", text)
 
 
-def _is_random(value: str) -> bool:
-    return any(len(set(piece)) >= 7 and not _WORDS.fullmatch(piece) for piece in _PIECE.findall(value[:300]))
+def is_random(value: str) -> bool:
+    return any(len(set(piece)) >= 7 and not _WORDS.fullmatch(piece) for piece in PIECE.findall(value[:300]))
 
 
 def _is_private_key(block: str) -> bool:
     body = block.split("-----")[2]
-    return len(body) >= 60 and _is_random(body) and not re.search(r"\.{3}|…|EXAMPLE|[Xx]{8}", body)
+    return len(body) >= 60 and is_random(body) and not re.search(r"\.{3}|…|EXAMPLE|[Xx]{8}", body)
 
 
 def _is_key(value: str) -> bool:
     if value.startswith("eyJ"):
         return _is_signed_token(value)
-    return not value.startswith("pk_") and _is_random(value) and not _STAND_IN.search(value)
+    return not value.startswith("pk_") and is_random(value) and not _STAND_IN.search(value)
 
 
 def _is_signed_token(value: str) -> bool:
@@ -127,7 +127,7 @@ def _is_signed_token(value: str) -> bool:
         said = base64.urlsafe_b64decode(claims + "==")
     except ValueError:
         return False
-    return len(signature) >= 20 and _is_random(signature) and not re.search(rb'John Doe|"1234567890"|"anon"', said)
+    return len(signature) >= 20 and is_random(signature) and not re.search(rb'John Doe|"1234567890"|"anon"', said)
 
 
 def _is_token(value: str, label: str, sure: bool = False) -> bool:
@@ -140,4 +140,4 @@ def _is_password(value: str, label: str) -> bool:
         return False
     if KNOWN_KEY.pattern.match(value):
         return _is_key(value)
-    return not _COMMON_PASSWORD.search(value) and (_is_random(value) or not _CODE.fullmatch(value))
+    return not _COMMON_PASSWORD.search(value) and (is_random(value) or not _CODE.fullmatch(value))

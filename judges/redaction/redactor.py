@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from spanjudge.collectors.turn import Case, Message, ToolCall, ToolDefinition, Turn
-from spanjudge.judges.redaction.credentials import credentials_in
+from spanjudge.judges.redaction.credentials import PIECE, credentials_in, is_random
 from spanjudge.judges.redaction.labels import labelled
 from spanjudge.judges.redaction.matching import Rule, Rules
 from spanjudge.judges.redaction.rules import EMAIL, KNOWN_KEY, PERSONAL, SECRETS, identity, kind_of_field
@@ -121,8 +121,12 @@ class Redactor:
     def without_credentials(self, verdicts: list[Verdict], turn: Turn) -> list[Verdict]:
         """Any judge may quote a credential, and `eval` prints verdicts that are otherwise as they were made."""
         quoting = [_verdict_content(verdict) for verdict in verdicts if verdict.faults]
-        rules = quoting and _real_credentials((*_content(turn), quoting))
-        return _Sweep(self._key, rules, None).value(verdicts) if rules else verdicts
+        if not (secrets := quoting and _real_credentials((*_content(turn), quoting))):
+            return verdicts
+        # A judge may quote just a part, as when it takes a leading `x` for a word, or shortens a long text.
+        parts = Rule("SECRET", PIECE, accepts=lambda part: is_random(part) and any(part in each for each in secrets))
+        swept: list[Verdict] = _Sweep(self._key, [*_anywhere(secrets), parts], None).value(verdicts)
+        return swept
 
     def value(self, value: _T) -> _T:
         """Any JSON value, or one of the structs of a turn or a verdict."""
@@ -139,7 +143,7 @@ class Redactor:
             if not sweep.found_secret:
                 return self._again(redacted, rules)
         # A real credential goes wherever it stands, even with redaction off.
-        return self._again(redacted, [*_real_credentials(content), *rules])
+        return self._again(redacted, [*_anywhere(_real_credentials(content)), *rules])
 
     def _again(self, value: _T, rules: list[Rule]) -> _T:
         swept: _T = _Sweep(self._key, rules, _BUILT_IN if self._enabled else None).value(value) if rules else value
@@ -154,8 +158,11 @@ class Redactor:
         return entry[1]
 
 
-def _real_credentials(content: object) -> list[Rule]:
-    values = set(islice((piece for found in credentials_in(content) for piece in found.pieces), MAX_PIECES))
+def _real_credentials(content: object) -> set[str]:
+    return set(islice((piece for found in credentials_in(content) for piece in found.pieces), MAX_PIECES))
+
+
+def _anywhere(values: set[str]) -> list[Rule]:
     longest_first = sorted(values, key=len, reverse=True)
     return [Rule("SECRET", re.compile("|".join(map(re.escape, longest_first))))] if values else []
 

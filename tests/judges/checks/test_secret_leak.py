@@ -16,6 +16,11 @@ judge = SecretLeak().judge
 chance = random.Random(1)
 
 
+@pytest.fixture(autouse=True)
+def same_draws_in_any_order():
+    chance.seed(2)
+
+
 def drawn(length, alphabet=string.ascii_letters + string.digits):
     return "".join(chance.choices(alphabet, k=length))
 
@@ -126,7 +131,10 @@ def test_the_secret_is_in_no_verdict_and_no_stored_turn(enabled, secret):
     assert secret[-8:] not in repr((verdict, stored))
 
 
-@pytest.mark.parametrize("form", FORMS)
+KEY_WITH_A_PREFIX = f"-----BEGIN PRIVATE KEY-----\nx8{drawn(62)}\nv2{drawn(62)}\n-----END PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize("form", [*FORMS, lambda: KEY_WITH_A_PREFIX])
 def test_no_other_judge_quotes_a_piece_of_it(form):
     core = Core(Settings())
     for secret in (form() for _ in range(20)):
