@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # Many tests wait on a server, so four workers suit two cores.
 test: .venv/tools
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup
 
 chaos: .venv/tools
 	$(BIN)/pytest -m chaos

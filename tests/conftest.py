@@ -20,6 +20,15 @@ def own_environment(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
 
 
+def pytest_collection_modifyitems(items):
+    """Tests that share a server run in one worker, so that it is started once."""
+    for item in items:
+        if "kafka" in item.fixturenames or "kafka" in item.name:
+            item.add_marker(pytest.mark.xdist_group("kafka"))
+        elif {"daemon", "open_daemon", "watched", "two_backups"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(item.path.name))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
