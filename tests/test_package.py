@@ -6,9 +6,13 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from tests.support.daemon import Daemon
 from tests.support.places import ROOT
@@ -91,3 +95,12 @@ def test_make_keeps_no_environment_of_an_unfit_python(tmp_path, flaw, complaint)
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode and complaint in done.stderr
     assert not (tmp_path / ".venv/bin/python").exists()
+
+
+def test_every_pinned_version_installs_on_the_oldest_python_that_the_package_accepts():
+    oldest = {"python_version": "3.11", "python_full_version": "3.11.0"}
+    pins = map(Requirement, (ROOT / "constraints.txt").read_text().splitlines())
+    pinned = {pin.name: pin.specifier for pin in pins if not pin.marker or pin.marker.evaluate(oldest)}
+    here = [each for each in distributions() if each.version in pinned.get(canonicalize_name(each.name), ())]
+    assert len(here) > 50
+    assert [each.name for each in here if "3.11.0" not in SpecifierSet(each.metadata.get("Requires-Python", ""))] == []
