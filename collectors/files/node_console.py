@@ -11,9 +11,9 @@ from spanjudge.collectors.otlp.limits import CUT_MARK
 _START = re.compile(r"^\ufeff?(?=\{\n  (?:resource: \{|traceId: ))", re.MULTILINE)
 _HAS_SPAN_ID = re.compile(r"\n  (?:id|spanId): '")
 _COLOUR = re.compile(r"\x1b\[\d{1,2}m")
-_QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+"|`(?:[^`\\\n]++|\\.)*+`"""
+_QUOTED = r"""'(?>[^'\\\n]++|\\.)*+'|"(?>[^"\\\n]++|\\.)*+"|`(?>[^`\\\n]++|\\.)*+`"""
 _TOKEN = re.compile(
-    rf"(?P<text>(?:{_QUOTED})(?: \+\n\s*+(?:{_QUOTED}))*+)(?:\.\.\. \d+ more characters?)?"
+    rf"(?P<text>(?:{_QUOTED})(?> \+\n\s*+(?:{_QUOTED}))*+)(?:\.\.\. \d+ more characters?)?"
     r"|(?P<key>\b[A-Za-z_]\w*+)(?=:)"
     r"|(?P<absent>\bundefined\b|\[(?:Object|Array|Circular \*\d+)\]|\.\.\. \d+ more items?)"
     r"|\b[A-Za-z_]\w*+(?:\(\d+\))? (?=[{\[])"  # The name of a class.

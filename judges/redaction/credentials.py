@@ -24,7 +24,7 @@ _STAND_IN = re.compile(
 )
 _COUNTING = re.compile(r"(?i)a1b2c3|1a2b3c")
 PIECE = re.compile(r"[A-Za-z0-9]{10,}")
-_WORDS = re.compile(r"\d*+(?:[A-Z]?[a-z]{3,}+|[A-Z][a-z])*+\d*")
+_WORDS = re.compile(r"\d*+(?>[A-Z]?[a-z]{3,}+|[A-Z][a-z])*+\d*")
 _COMMON_PASSWORD = re.compile(
     r"(?i)p[a@4][s$5]{2}w[o0]?r?d|s[e3]cr[e3]t|^hunter2$|^(?:admin|root|test|user|pass)\W?\d*\W?$"
 )

@@ -36,7 +36,7 @@ PHONE = r"(?:phone|mobile|(?<![a-z])(?:tel|cell|fax)|whatsapp|msisdn)(?:[ _-]?(?
 
 _ASSIGNED = r"""(?:\\?["'`]\]?|\*\*)?[ \t]{0,20}(?:=>|:=|[:=：])(?:\*\*(?= ))?[ \t]{0,20}"""
 # As in {"name": "DB_PASSWORD", "value": ...}, in JSON, YAML or XML, and in define('DB_PASSWORD', ...).
-_BETWEEN = r"""(?:\\n|[\\"',\s]|</\w{1,20}>\s{0,40}<){1,60}+"""
+_BETWEEN = r"""(?>\\n|[\\"',\s]|</\w{1,20}>\s{0,40}<){1,60}+"""
 _PAIRED = (
     rf"""{_BETWEEN}(?:type[\\"': ]{{1,6}}\w{{1,20}}{_BETWEEN})?(?:parameter_?)?value[\\"']{{0,2}} ?[:=>] ?"""
     r"""|(?-i:(?<=[A-Z]))["'], ?(?=["'][^"'\n]{1,256}["'] ?\))"""

@@ -76,7 +76,7 @@ _ISSUED = re.compile(r"4\d{12}|3[47]\d{13}|3[0689]\d{12}|(?:2[2-7]|35|[456]\d|8[
 
 
 _PRIVATE_KEY = (
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:[^-]++|-(?!----))*+(?:-----END [A-Z ]{1,40}-----)?"
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?>[^-]++|-(?!----))*+(?:-----END [A-Z ]{1,40}-----)?"
 )
 _KEY_FORMS = (
     r"(?:(?:sk-|[spr]k_(?:live|test)_|gsk_|whsec_|github_pat_|glpat-|xox[a-z]-|xapp-|xai-|pypi-|ya29\.)[\w-]{16,}+"
@@ -100,10 +100,10 @@ _PASSWORD_OPTION = rf"(?:{labels.PASSWORD_OPTION}){_PASSWORD_VALUE}"
 _USER_OPTION = rf"""{labels.USER_OPTION}(?!//|\d{{1,5}}\b)(?P<value>[^\s"'`\\]{{1,256}})"""
 _ELEMENT = rf"(?i){labels.ELEMENT}(?P<value>[^<\s][^<\n]{{0,1024}}?)(?:\]\]>)?\s{{0,40}}</"
 _VALUE_FIRST = rf"""(?i)value\\?["']?[:=] ?\\?["'](?P<value>[^"'\\\n]{{1,256}}){labels.NAME_AFTER}"""
-_COOKIES = rf"""{labels.COOKIES}(?P<value>[\w.-]{{1,64}}=[^\s;"'\\]*+(?:; ?[\w.-]{{1,64}}=[^\s;"'\\]*+)*+)"""
+_COOKIES = rf"""{labels.COOKIES}(?P<value>[\w.-]{{1,64}}=[^\s;"'\\]*+(?>; ?[\w.-]{{1,64}}=[^\s;"'\\]*+)*+)"""
 _COOKIE = re.compile(r"(?i)(?<![^\s;:=\"'])(?!(?:path|domain|expires|max-age|samesite)=)[\w.-]{1,64}=([^;]{6,})")
 _EMAIL = _start(_LETTERS + "_+") + (
-    rf"[{_LETTERS}_](?:[{_LETTERS}_.+-]|'(?=\w)){{0,63}}+(?:@|%40)"
+    rf"[{_LETTERS}_](?>[{_LETTERS}_.+-]|'(?=\w)){{0,63}}+(?:@|%40)"
     rf"(?:[{_LETTERS}-]{{1,63}}+\.){{1,8}}(?:[A-Za-z]{{2,24}}|[а-я]{{2,10}})(?![A-Za-z])"
 )
 _CARD = (

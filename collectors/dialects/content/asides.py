@@ -22,7 +22,7 @@ _NOT_THE_USERS = re.compile(
     r"|This session is being continued from a previous conversation"
     r"|Another language model started to solve this problem"
 )
-_PREAMBLE = re.compile(r"(?:<(session_context|environment_context|system-reminder)>.*?</\1>\s*)++", re.DOTALL)
+_PREAMBLE = re.compile(r"(?><(session_context|environment_context|system-reminder)>.*?</\1>\s*)++", re.DOTALL)
 
 
 def clear_reply(said: Said, text: str, transcript: Transcript) -> None:

@@ -10,7 +10,7 @@ from spanjudge.collectors.dialects.content.values import MAX_REPR_LENGTH, decode
 
 _OPENING = re.compile(r"\[?[A-Z]\w*\(\s*\w+=")
 # Quoted text is matched only to be kept. In angle brackets stand an enum's value, or nothing that can be read.
-_NO_LITERAL = re.compile(r"""("(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')|<\w+\.\w+: ('\w+')>|<[\w .:<>]{1,200}>""")
+_NO_LITERAL = re.compile(r"""("(?>[^"\\]++|\\.)*+"|'(?>[^'\\]++|\\.)*+')|<\w+\.\w+: ('\w+')>|<[\w .:<>]{1,200}>""")
 _PART_KEYS = {"ToolCall": "tool_call", "ToolCallResult": "tool_call_result"}
 """Haystack's parts, which have only their class to say what they are."""
 _PROVIDERS_KEYS = frozenset({"role", "choices", "candidates", "call_id", "tool_calls", "function", "function_call"})

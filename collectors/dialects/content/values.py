@@ -25,7 +25,7 @@ _LONGEST_MARKER = 80
 _SCRUB_MARK = "[Scrubbed due to "
 _BLANKED = (_SCRUB_MARK, '"[REDACTED]"', '"__REDACTED__"', '"[Filtered]"')
 _OPENING = re.compile(r"""\[*\s*\{\s*["']|\[+\s*["'{]""")
-_STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|["'].*""", re.DOTALL)
+_STRING = re.compile(r""""(?>[^"\\]++|\\.)*+"|'(?>[^'\\]++|\\.)*+'|["'].*""", re.DOTALL)
 _SURROGATE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
 
 

@@ -19,7 +19,7 @@ _DIGIT = re.compile(r"\d")
 _URL_ESCAPE = re.compile(r"%[2-7][0-9A-F]")
 _ZERO, _TO_ZEROS = ord("0"), bytes.maketrans(b"123456789@", b"0" * 10)
 """Every value has a digit or an @. To turn those into zeros and look for one is ten times quicker than a pattern."""
-_TOKEN = re.compile(r"[A-Za-z0-9]++(?:(?:[_-]++|(?<=[0-9])\.(?=[0-9]))[A-Za-z0-9]++)*+")
+_TOKEN = re.compile(r"[A-Za-z0-9]++(?>(?:[_-]++|(?<=[0-9])\.(?=[0-9]))[A-Za-z0-9]++)*+")
 _ADDRESS = re.compile(r"\w[\w.+-]{0,63}+@(?:[\w-]{1,63}+\.){1,8}[A-Za-z]{2,24}+|eyJ[\w-]++(?:\.[\w-]++){0,2}", re.ASCII)
 _SPACED = re.compile(r"[0-9]{1,5}(?:(?:\) ?| \(|[ .-])[0-9]{2,8}){2,7}(?![\w:]|[.,][0-9])")
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:[ .][0-9]{3})+(?:\.[0-9]{1,2})?|.*\.[0-9]+ .*|.* [0-9]+\..*")
