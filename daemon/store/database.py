@@ -83,6 +83,8 @@ def is_damage(error: BaseException) -> bool:
 
 def migrate(db: sqlite3.Connection) -> None:
     """Each step is one transaction with its new number, so after a crash it is either done or not begun."""
+    if sqlite3.sqlite_version_info < (3, 35):  # For RETURNING. Without it, the store would open and count nothing.
+        raise UserError(f"this Python has SQLite {sqlite3.sqlite_version}: use one with 3.35 or later")
     (found,) = db.execute("PRAGMA user_version").fetchone()
     for number in range(found + 1, FORMAT + 1):
         step = files(__package__).joinpath("migrations", f"{number}.sql").read_text(encoding="utf-8")

@@ -233,3 +233,9 @@ def test_values_that_json_lacks_do_not_cost_the_record():
     turn = Turn(trace_id="a", turn_id="b", tool_calls=[ToolCall("tool", result=result)])
     back = decode_evidence(encode(Evidence(turn, []))).turn.tool_calls[0].result
     assert back == {"half": "\ufffd", "nan": None, "huge": 10**30, "[1, 2]": [3], "nul": "\0"}
+
+
+def test_an_sqlite_too_old_to_count_in_is_refused_at_the_start(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(UserError, match=r"SQLite .* 3\.35 or later"):
+        Database(tmp_path)
