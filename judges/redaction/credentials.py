@@ -19,8 +19,9 @@ _WORTH_REMEMBERING = range(2_000, 32_000)
 _SECRETS = Rules(*SECRETS)
 
 _STAND_IN = re.compile(
-    r"(?i)your|example|sample|dummy|fake|placeholder|change.?(?:me|it|this)|redacted|replace|insert|[_-](?:test|demo|here)"
-    r"|x{4}|0{6}|\*{3}|•|\.{3}|…|^[<\[{%$]|\$\{|\{\{|abcde|12345|qwerty|abc123|xyz789"
+    r"(?i)example|sample|dummy|placeholder|change.?(?:me|it|this)|redacted|replace|insert|[_-](?:test|demo|here)"
+    r"|(?-i:[Yy]our|YOUR|[Ff]ake|FAKE|xxxx|XXXX)"  # In mixed case, so few letters turn up in real keys by chance.
+    r"|0{6}|\*{3}|•|\.{3}|…|^[<\[{%$]|\$\{|\{\{|abcde|12345|qwerty|abc123|xyz789"
 )
 _COUNTING = re.compile(r"(?i)a1b2c3|1a2b3c")
 PIECE = re.compile(r"[A-Za-z0-9]{10,}")
