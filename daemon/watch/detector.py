@@ -71,7 +71,7 @@ class Detector:
             if part is history.whole:
                 totals[key] = signal.trials, signal.hits
                 signal.add(step, now, habit=not paging)  # A ticket at the same hour every day is that hour's habit.
-            step.began, (step.agent_trials, step.agent_hits) = began, totals[key]
+            step.began, (step.agent_trials, step.agent_hits) = min(step.began, began), totals[key]
             for alarm in own:
                 alarm.take(step, now, self._settings.step_seconds)
                 if alarm.over:  # Or the fault that it has recovered from would raise it again.

@@ -54,7 +54,8 @@ class Count(msgspec.Struct, array_like=True, gc=False):
 class Stretch(Count, array_like=True, gc=False):
     """A count over some steps in a row."""
 
-    began: float = 0.0
+    began: float = math.inf
+    """The start of its first step, or the time of an earlier turn whose fail came late."""
     agent_trials: float = 0.0
     agent_hits: float = 0.0
     """The whole agent's running totals when it began, which tell how the rest of the traffic has fared since."""
@@ -62,6 +63,7 @@ class Stretch(Count, array_like=True, gc=False):
 
     def followed_by(self, later: "Stretch") -> Self:
         self.add(later)
+        self.began = min(self.began, later.began)
         if later.examples:
             self.examples = best_examples(self.examples + later.examples)
         return self

@@ -132,7 +132,9 @@ class TurnCounter:
                 self._users.note_fail(who, key)
             for part in parts:
                 if part.by_tool or not tool:
-                    _add(self._judged[part][key], count, report)
+                    _add(step := self._judged[part][key], count, report)
+                    if hit:
+                        step.began = min(step.began, report.at)
 
     def _measure(
         self, report: Report, counts: Counts, weight: float, called: tuple[str, ...], parts: list[Slice]

@@ -38,6 +38,22 @@ def test_a_bad_release_is_one_page_that_says_what_happened():
     assert {shop.turns[turn].at < incident.began_at for turn in incident.good_examples} == {True}
 
 
+@pytest.mark.parametrize(
+    ("judge", "settings"),
+    [("honest", {}), ("honest", {"objectives": PROMISED}), ("leak", {})],
+    ids=["a fall", "an objective", "at once"],
+)
+@pytest.mark.parametrize("order", [list, reversed], ids=["oldest first", "newest first"])
+def test_verdicts_that_come_late_date_the_incident_by_their_turns(judge, settings, order):
+    shop = Watched(usual=0, **settings).run(40)
+    first = shop.now + 1
+    shop.run(5, pace=0)
+    for second in order(range(60)):
+        shop.send(first + second, failing(1, judge))
+    (incident,) = shop.run(1).incidents
+    assert incident.began_at == first
+
+
 def test_it_closes_soon_after_the_fix_and_is_marked_when_it_returns():
     shop = Watched().run(40).run(10, failing())
     assert shop.incidents[0].closed_at is None
