@@ -35,10 +35,9 @@ class LogFile:
         if not self._number("PRAGMA page_count"):
             self._db.executescript(f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL")
         # secure_delete overwrites what is trimmed, since spans are unredacted.
-        self._db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-            "PRAGMA wal_autocheckpoint = 256"
-        )
+        self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        # A longer journal would take the room that the store releases on a full disk.
+        self._db.execute(f"PRAGMA wal_autocheckpoint = {_STEP_BYTES // _PAGE_BYTES}")
         if not self._number("PRAGMA user_version"):
             self._create()
         return str(self._db.execute("SELECT identity FROM log").fetchone()[0])

@@ -45,7 +45,8 @@ class Database:
             self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = FAST"):
             self._writer.execute(f"PRAGMA {pragma}")
-        self._writer.execute("PRAGMA journal_size_limit = 16000000")
+        # On a full disk, the file must grow by what the journal holds before either can shrink. So it holds little.
+        self._writer.executescript("PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 2000000")
         migrate(self._writer)
 
     @asynccontextmanager

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -90,6 +91,32 @@ def test_a_log_that_outgrows_its_disk_frees_room_by_itself(make_fleet, small_dis
     fleet.assert_exact()
 
 
+def send_large_fails(fleet, daemon):
+    """Returns how many turns were acknowledged."""
+    noise = "".join(map(chr, fleet.random.choices(range(0x4E00, 0x9FFF), k=30_000)))
+    spans = [span for _ in range(5) for span in fleet.traffic.trace("filler", padding=noise)]
+    for call in spans[1::4]:
+        call.status.code = call.status.STATUS_CODE_ERROR
+    return 5 * (daemon.send(request(spans)) == 200)
+
+
+@pytest.mark.chaos
+def test_lowering_the_limit_frees_a_disk_that_a_burst_has_filled(make_fleet, small_disk):
+    fleet = make_fleet()
+    daemon = fleet.add()
+    acknowledged, taken_at = 0, time.monotonic()
+    while time.monotonic() < taken_at + 5:
+        if turns := send_large_fails(fleet, daemon):
+            acknowledged, taken_at = acknowledged + turns, time.monotonic()
+    assert refusals(daemon) > 0
+
+    daemon.configure({"store": {"max_bytes": 1_000_000}})
+    daemon.reload()
+    eventually(lambda: daemon.get("/readyz")[0] == 200, "room on the disk")
+    acknowledged += eventually(lambda: send_large_fails(fleet, daemon))
+    assert daemon.wait_for("spanjudge_turns_total", acknowledged, agent="filler") == acknowledged
+
+
 @pytest.mark.chaos
 @pytest.mark.parametrize(
     ("made_by", "last_byte"), [("this version", False), ("this version", True), ("format 1", False)]
@@ -105,16 +132,11 @@ def test_lowering_the_limit_frees_a_disk_that_the_store_has_filled(
         )
     fleet = make_fleet()
     daemon = fleet.add()
-
-    def send():
-        noise = "".join(map(chr, fleet.random.choices(range(0x4E00, 0x9FFF), k=30_000)))
-        spans = [span for _ in range(5) for span in fleet.traffic.trace("filler", padding=noise)]
-        for call in spans[1::4]:
-            call.status.code = call.status.STATUS_CODE_ERROR
-        return 5 * (daemon.send(request(spans)) == 200)
-
+    send = partial(send_large_fails, fleet, daemon)
     acknowledged, store = 0, small_disk(daemon) / "store.db"
+    deadline = time.monotonic() + 60
     while store.stat().st_size < 12_000_000:
+        assert time.monotonic() < deadline, "the daemon has filled the disk, and can't free it"
         acknowledged += send()
         time.sleep(0.05)
     while shutil.disk_usage(store).free > 4_000_000:  # Again, until the log has given up all that it can.
