@@ -64,8 +64,8 @@ class Repeats:
 
     def __init__(self) -> None:
         self._texts, self._decoded = _Texts(), _Texts()
-        self._long: defaultdict[str, set[Pieces]] = defaultdict(set)
-        """By the key that they stand under."""
+        self._long: defaultdict[str, list[Pieces]] = defaultdict(list)
+        """By the key that they stand under, the latest last."""
 
     @property
     def size(self) -> int:
@@ -82,7 +82,7 @@ class Repeats:
         """A copy in which each long text is whole again, unless it mostly repeats a longer one under the same key."""
         if not self._long:
             return replace(trace)
-        wanted = {text for texts in self._long.values() for text in _worth_joining(texts)}
+        wanted = {text for texts in self._long.values() for text in _worth_joining(set(texts))}
         whole = {text: str(text) for text in wanted}
         return _with_texts(trace, lambda text: whole.get(text, text))
 
@@ -94,9 +94,10 @@ class Repeats:
         }
 
     def _in_pieces(self, key: str, value: str) -> Pieces:
-        text = Pieces(tuple(map(self._texts.hold, _cut(value))))
+        earlier = self._long[key]
+        text = Pieces(tuple(map(self._texts.hold, _cut(value, earlier[-1].pieces if earlier else ()))))
         vars(text)["decoded"] = self._decoded
-        self._long[key].add(text)
+        earlier.append(text)
         return text
 
 
@@ -117,9 +118,17 @@ def _is_long(value: Any) -> bool:
     return type(value) in (str, Pieces) and len(value) >= LONG_TEXT
 
 
-def _cut(text: str) -> Iterator[str]:
-    """Pieces end where an object does, so that two texts line up again after a part in which they differ."""
+def _cut(text: str, previous: tuple[str, ...]) -> Iterator[str]:
+    """Pieces end where an object does, so that two texts line up again after a part in which they differ.
+
+    A history mostly begins with the `previous` one, and to compare a piece is ten times quicker than to look it up.
+    """
     start = 0
+    for piece in previous[:-1]:  # The last one ends only because its text did.
+        if not text.startswith(piece, start):
+            break
+        yield piece
+        start += len(piece)
     while start < len(text):
         end = text.find("}", start + SHORTEST_PIECE, start + LONGEST_PIECE) + 1 or start + LONGEST_PIECE
         yield text[start:end]

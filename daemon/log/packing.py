@@ -8,12 +8,12 @@ FORMAT = 2
 READ_BYTES = 2**20
 """A read ends with the record that takes it past this many unpacked bytes."""
 READ_RECORDS = 1000
-_LEVEL = -3
-"""A fifth quicker than level 1, and a sixth larger."""
+_QUICK = zstandard.ZstdCompressionParameters.from_level(-3, window_log=21, hash_log=16)
+"""It looks 2 MB back, which finds the history that a long turn's last span repeated."""
 
 
 def pack(value: bytes) -> bytes:
-    return zstandard.compress(value, _LEVEL)
+    return zstandard.ZstdCompressor(compression_params=_QUICK).compress(value)
 
 
 def unpack(packed: bytes) -> bytes:
