@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -14,7 +13,6 @@ from spanjudge.judges.redaction.rules import BEARER, COOKIE, KNOWN_KEY, PRIVATE_
 
 MAX_DEPTH = 64
 LOOK_BACK = 60
-_WORTH_REMEMBERING = range(2_000, 32_000)
 
 _SECRETS = Rules(*SECRETS)
 
@@ -63,13 +61,7 @@ def credentials_in(value: Any) -> Iterator[Credential]:
     """In a text, a JSON value or a struct. One value may be found twice: by its form first, then by its label."""
     if _SECRETS.likely(value):
         for label, text in texts_in(value):
-            yield from (_remembered if len(text) in _WORTH_REMEMBERING else credentials_of)(text, label)
-
-
-@lru_cache(128)
-def _remembered(text: str, label: str) -> tuple[Credential, ...]:
-    """A long result is read by the check, again to clear the verdicts, and again in its conversation's next turn."""
-    return tuple(credentials_of(text, label))
+            yield from credentials_of(text, label)
 
 
 def texts_in(value: Any, label: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:

@@ -1,19 +1,36 @@
 """How a rule finds its values, and how most rules are ruled out without being run."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import msgspec
 import re2
 
 LONG_TEXT = 2_000
+WORTH_REMEMBERING = range(LONG_TEXT, 32_000)
 LONGEST_LEAD = 500
 """No rule's match begins further than this before its sign."""
 
 _BYTES = re2.Options()
 _BYTES.encoding = re2.Options.Encoding.LATIN1
+_T = TypeVar("_T")
+
+
+@lru_cache(128)
+def _findings(text: str) -> dict[object, list[Any]]:
+    return {}
+
+
+def _once(scan: Callable[[str], Iterable[_T]], text: str) -> Iterable[_T]:
+    """A long result is read by `secret_leak`, to clear the verdicts, for redaction, and again in the next turn."""
+    if len(text) not in WORTH_REMEMBERING:
+        return scan(text)
+    if scan not in (known := _findings(text)):
+        known[scan] = list(scan(text))
+    return known[scan]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +48,11 @@ class Rule:
         """The value is the pattern's group `value`: known by the label before it, and not where it stands alone."""
         return self.kind != "REDACTED" and "value" in self.pattern.groupindex
 
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+    def spans(self, text: str) -> Iterable[tuple[int, int]]:
+        # Rules without a sign are made for one turn, and would pile up beside a text that every turn has.
+        return _once(self._search, text) if self.sign else self._search(text)
+
+    def _search(self, text: str) -> Iterator[tuple[int, int]]:
         position, group = self._first_chance(text), "value" if self.by_label else 0
         while position < len(text) and (match := self.pattern.search(text, position)):
             start, end = match.span(group)
@@ -62,6 +83,9 @@ class Rules:
         self._signs.Compile()
 
     def likely(self, value: Any) -> list[Rule]:
+        return list(_once(self._search, value)) if isinstance(value, str) else self._search(value)
+
+    def _search(self, value: Any) -> list[Rule]:
         try:
             encoded = value.encode(errors="replace") if isinstance(value, str) else msgspec.json.encode(value)
         except (TypeError, ValueError, RecursionError):

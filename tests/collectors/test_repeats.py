@@ -39,6 +39,18 @@ def test_a_repeated_history_is_held_once_and_reads_the_same(spans, order):
     assert read_trace(closed.trace) == read_trace(as_sent(spans))
 
 
+@pytest.mark.parametrize("place", [0, 0.5, 1])
+def test_a_history_that_departs_from_the_last_one_is_kept_as_it_was_sent(spans, place):
+    edited = [msgspec.structs.replace(span, attributes=dict(span.attributes)) for span in spans]
+    for number, span in enumerate(edited):
+        if history := span.attributes.get("gen_ai.input.messages"):
+            at = int(place * len(history))
+            span.attributes["gen_ai.input.messages"] = f"{history[:at]}é{number}{history[at:]}"
+    closed = assembled(edited)
+    assert repeats.storable(closed.trace) == as_sent(edited)
+    assert closed.held.size < sum(span.size for span in edited) / 3
+
+
 def test_every_recording_reads_the_same_in_pieces(monkeypatch):
     def readings():
         return [read_trace(trace) for file in RECORDINGS for trace in read_traces_and_turns([file])]

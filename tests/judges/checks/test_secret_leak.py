@@ -156,3 +156,12 @@ def test_it_abstains_when_it_has_not_seen_all_that_was_written():
     assert judge(turn(answer=None)).cause == "no_answer"
     assert judge(turn(answer="The key", answer_cut=True)).cause == "values_cut"
     assert judge(turn(answer=KEY, answer_cut=True)).result == "fail"
+
+
+def test_a_secret_deep_in_a_long_result_is_found_and_removed_each_time_that_it_is_read():
+    result = "total = add(total, 1)\n" * 300 + f"DB_PASSWORD={PASSWORD}\n" + "return total\n" * 300
+    leaking = turn(call("read_file", result=result), answer=f"It is {PASSWORD} there.")
+    redactor = Redactor(RedactionSettings(), b"key")
+    for _ in range(2):
+        assert judge(leaking).result == "fail"
+        assert PASSWORD not in str(redactor.turn(leaking))
