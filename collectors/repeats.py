@@ -121,7 +121,7 @@ def _is_long(value: Any) -> bool:
 def _cut(text: str, previous: tuple[str, ...]) -> Iterator[str]:
     """Pieces end where an object does, so that two texts line up again after a part in which they differ.
 
-    A history mostly begins with the `previous` one, and to compare a piece is ten times quicker than to look it up.
+    A history mostly begins with the `previous` one, and to compare a piece is quicker than to hash it.
     """
     start = 0
     for piece in previous[:-1]:  # The last one ends only because its text did.
