@@ -9,7 +9,7 @@ READ_BYTES = 2**20
 """A read ends with the record that takes it past this many unpacked bytes."""
 READ_RECORDS = 1000
 _QUICK = zstandard.ZstdCompressionParameters.from_level(-3, window_log=21, hash_log=16)
-"""It looks 2 MB back, which finds the history that a long turn's last span repeated."""
+"""Quicker than level 1, and somewhat larger. It looks 2 MB back, to find the history that each span repeats."""
 
 
 def pack(value: bytes) -> bytes:

@@ -49,7 +49,7 @@ class Rule:
         return self.kind != "REDACTED" and "value" in self.pattern.groupindex
 
     def spans(self, text: str) -> Iterable[tuple[int, int]]:
-        # Rules without a sign are made for one turn, and would pile up beside a text that every turn has.
+        # A rule without a sign may be made for one turn, and those would pile up beside a text that every turn has.
         return _once(self._search, text) if self.sign else self._search(text)
 
     def _search(self, text: str) -> Iterator[tuple[int, int]]:
